@@ -1,0 +1,1 @@
+"""Who does what, to which object, from when to when."""

@@ -1,0 +1,1 @@
+"""The `geovis` command: one module for each subcommand."""

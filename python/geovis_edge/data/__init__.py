@@ -1,0 +1,1 @@
+"""Plain values: frames, tracks, skeletons, zones and timelines."""
