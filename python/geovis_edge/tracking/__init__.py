@@ -1,0 +1,1 @@
+"""Ids for detections that have none."""

@@ -1,0 +1,168 @@
+"""Ids for boxes and skeletons, after ByteTrack (Zhang et al., 2022), with rules in seconds."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from geovis_edge.errors import InputError, needs_extra
+from geovis_edge.tracking.boxes import Boxes, centers, extents, overlaps
+
+MIN_JOINT_CONFIDENCE = 0.3
+MIN_OVERLAP = 0.2
+MIN_WEAK_OVERLAP = 0.4
+MAX_LEAP = 1.0  # in sizes of the box, for one that overlaps no track
+MAX_SIZE_RATIO = 2.0
+OTHER_NAME_COST = 0.2
+STALE_COST = 0.1
+VELOCITY_SECONDS = 0.3
+COAST_SECONDS = 0.5  # a hidden thing has more often stopped than kept going
+
+
+@dataclass(eq=False)
+class _Track:
+    id: int
+    box: Boxes
+    time: float
+    velocity: NDArray[np.float64] = field(default_factory=lambda: np.zeros(2))
+    votes: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+    @property
+    def name(self) -> str | None:
+        return max(self.votes, key=self.votes.__getitem__, default=None)
+
+    def expected(self, time: float) -> Boxes:
+        shift = self.velocity * min(time - self.time, COAST_SECONDS)
+        return self.box + np.concatenate([shift, shift])
+
+    def move(self, box: Boxes, time: float) -> None:
+        if (elapsed := time - self.time) > 0:
+            measured = centers(box - self.box) / elapsed
+            self.velocity += (measured - self.velocity) * elapsed / (elapsed + VELOCITY_SECONDS)
+        self.box, self.time = box, time
+
+
+class Tracker:
+    """Gives ids, counted from 1, to the boxes of one camera.
+
+    A track outlives its last box by `keep` seconds. A box that scores under `min_score` can
+    continue a track, but never starts one. A name is only a hint, since a held object is often
+    misnamed.
+    """
+
+    def __init__(self, keep: float = 3.0, min_score: float = 0.5) -> None:
+        with needs_extra("video"):
+            from scipy.optimize import linear_sum_assignment
+        self._assign = linear_sum_assignment
+        self._keep, self._min_score = keep, min_score
+        self._tracks: dict[int, _Track] = {}
+        self._last_id = 0
+
+    def update(
+        self,
+        time: float,
+        boxes: ArrayLike,
+        scores: ArrayLike | None = None,
+        names: Sequence[str | None] | None = None,
+    ) -> list[int | None]:
+        """Take one frame's boxes, x1 y1 x2 y2. A weak stray or a box with NaN gets None."""
+        found = np.array(boxes, np.float64)
+        found = found if found.size else found.reshape(0, 4)
+        weights = np.ones(len(found)) if scores is None else np.asarray(scores, np.float64)
+        names = [None] * len(found) if names is None else names
+        if found.shape[1:] != (4,) or not len(found) == len(weights) == len(names):
+            raise InputError(
+                "expected boxes of shape (n, 4) with n scores and names, but got"
+                f" {found.shape}, {len(weights)} and {len(names)}."
+            )
+        self._tracks = {i: t for i, t in self._tracks.items() if time - t.time <= self._keep}
+        valid = np.isfinite(found).all(1)
+        found[~valid] = 0
+        strong = valid & (weights >= self._min_score)
+        matches = self._match(time, found, names, strong, valid & ~strong)
+
+        ids: list[int | None] = [None] * len(found)
+        for row, name in enumerate(names):
+            track = matches.get(row)
+            if track is not None:
+                track.move(found[row], time)
+            elif strong[row]:
+                self._last_id += 1
+                track = self._tracks[self._last_id] = _Track(self._last_id, found[row], time)
+            else:
+                continue
+            if name is not None:
+                track.votes[name] += weights[row]
+            ids[row] = track.id
+        return ids
+
+    def name_of(self, track_id: int) -> str | None:
+        """The name that a current track's boxes carried most, weighted by their scores."""
+        return self._tracks[track_id].name
+
+    def _match(
+        self,
+        time: float,
+        boxes: Boxes,
+        names: Sequence[str | None],
+        strong: NDArray[np.bool_],
+        weak: NDArray[np.bool_],
+    ) -> dict[int, _Track]:
+        """Strong boxes by overlap, weak ones by overlap, then strong ones by nearness."""
+        tracks = list(self._tracks.values())
+        if not tracks or not len(boxes):
+            return {}
+        expected = np.array([track.expected(time) for track in tracks])
+        overlap = overlaps(boxes, expected)
+        box_sizes = extents(boxes).max(1)[:, None]
+        track_sizes = extents(expected).max(1)[None]
+        larger = np.maximum(box_sizes, track_sizes).clip(1e-9)
+        leap = np.linalg.norm(centers(boxes)[:, None] - centers(expected)[None], axis=-1) / larger
+        alike = larger <= MAX_SIZE_RATIO * np.minimum(box_sizes, track_sizes)
+        renamed = np.array(names, object)[:, None] != np.array([t.name for t in tracks], object)
+        staleness = np.array([time - track.time for track in tracks]) / max(self._keep, 1e-9)
+        extra = OTHER_NAME_COST * renamed + STALE_COST * staleness
+
+        matches: dict[int, _Track] = {}
+        free = np.ones(overlap.shape, bool)
+        for candidates, allowed, cost in (
+            (strong, overlap >= MIN_OVERLAP, 1 - overlap),
+            (weak, overlap >= MIN_WEAK_OVERLAP, 1 - overlap),
+            (strong, (leap <= MAX_LEAP) & alike & (~renamed | (overlap > 0)), leap),
+        ):
+            pairs = free & allowed & candidates[:, None]
+            if not pairs.any():
+                continue
+            # A gain, not a large cost: two poor matches must not outbid a good one.
+            gain = np.where(pairs, 1.01 + OTHER_NAME_COST + STALE_COST - cost - extra, 0)
+            for row, column in zip(*self._assign(gain, maximize=True), strict=True):
+                if pairs[row, column]:
+                    matches[row] = tracks[column]
+                    free[row] = free[:, column] = False
+        return matches
+
+
+def visible_joints(keypoints: NDArray[np.floating]) -> NDArray[np.bool_]:
+    """Which of (..., 2 or 3) joints are finite, confident and not at exactly (0, 0)."""
+    points = keypoints[..., :2]
+    confident = (keypoints[..., 2:] >= MIN_JOINT_CONFIDENCE).all(-1)
+    return np.asarray(np.isfinite(points).all(-1) & points.any(-1) & confident)
+
+
+def skeleton_boxes(keypoints: ArrayLike) -> Boxes:
+    """A box around each of (people, joints, 2 or 3) skeletons; NaN where no joint is visible."""
+    joints = np.asarray(keypoints, np.float64)
+    if not joints.size:
+        return np.empty((0, 4))
+    points = np.where(visible_joints(joints)[..., None], joints[..., :2], np.nan)
+    low, high = np.fmin.reduce(points, 1), np.fmax.reduce(points, 1)
+    # Seen from the side, joints lie nearly on a line, whose box would overlap nothing.
+    margin = 0.1 * (high - low).max(1, keepdims=True)
+    return np.hstack([low - margin, high + margin])
+
+
+def track_skeletons(tracker: Tracker, time: float, keypoints: ArrayLike) -> list[int | None]:
+    """An id for each of one frame's skeletons; None for one with no visible joint."""
+    return tracker.update(time, skeleton_boxes(keypoints))
