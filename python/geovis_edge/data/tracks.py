@@ -1,12 +1,13 @@
 """A recording of tracked people and objects."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from geovis_edge.data.chunk import Chunk
 from geovis_edge.data.frame import Frame
 from geovis_edge.data.skeleton import Skeleton, SkeletonLike
+from geovis_edge.errors import InputError
 
 FRAMES_PER_CHUNK = 512
 
@@ -34,7 +35,7 @@ class Tracks:
         """Copy frames into memory."""
         layout = Skeleton.of(skeleton)
         chunks = list(in_chunks(frames, layout))
-        return cls(layout, size, lambda: chunks, source)
+        return cls(layout, picture_size(size), lambda: chunks, source)
 
     def __iter__(self) -> Iterator[Frame]:
         for chunk in self.chunks():
@@ -47,5 +48,16 @@ class Tracks:
 def in_chunks(frames: Iterable[Frame], skeleton: Skeleton) -> Iterator[Chunk]:
     """Gather frames into chunks as they come."""
     remaining = iter(frames)
-    while batch := list(islice(remaining, FRAMES_PER_CHUNK)):
-        yield Chunk.from_frames(batch, skeleton)
+    while chunk := Chunk.from_frames(islice(remaining, FRAMES_PER_CHUNK), skeleton):
+        yield chunk
+
+
+def picture_size(size: Sequence[float]) -> tuple[int, int]:
+    """Check a width and a height."""
+    try:
+        width, height = size
+        if 1 <= width == int(width) and 1 <= height == int(height):
+            return int(width), int(height)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InputError(f"a size is a width and a height in whole pixels, but got {size!r}.")

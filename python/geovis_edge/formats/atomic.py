@@ -1,0 +1,34 @@
+"""Output files that appear whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from geovis_edge.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_output(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary path with the same name, which replaces `path` if the block succeeds."""
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"{path} is a folder, but the output needs a file name.")
+    if target.exists() and not target.is_file():
+        yield target  # /dev/stdout or a pipe, which must not be replaced.
+        return
+    target = target.resolve()
+    if not target.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {target.parent}.")
+    with tempfile.TemporaryDirectory(prefix=".geovis-", dir=target.parent) as folder:
+        draft = Path(folder, Path(path).name)
+        yield draft
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)

@@ -1,0 +1,100 @@
+"""A dataset folder: `NAME.jsonl` and `NAME.csv` for each clip, `clips.csv` and `folds.csv`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from geovis_edge.data.dataset import Clip, Dataset, Split
+from geovis_edge.data.timeline import Timeline
+from geovis_edge.data.zone import Zone
+from geovis_edge.errors import InputError
+from geovis_edge.formats.atomic import PathLike
+from geovis_edge.formats.table import Row, Table
+from geovis_edge.formats.timeline_csv import read_timeline_csv
+from geovis_edge.formats.tracks_jsonl import read_tracks_jsonl
+from geovis_edge.formats.zones import read_zones
+
+
+def read_dataset(folder: PathLike) -> Dataset:
+    """Read the labels and zones of each clip. Tracks stay on disk until they are iterated."""
+    root = Path(folder)
+    if not root.is_dir():
+        raise InputError(
+            f"{root}: a dataset is a folder with NAME.jsonl and NAME.csv for each clip."
+        )
+    files = {path.stem: path for path in sorted(root.glob("[!.]*.jsonl"))}
+    if not files:
+        raise InputError(f"{root} holds no clips: expected NAME.jsonl and NAME.csv for each.")
+    listed = _read_listing(root / "clips.csv", files)
+    clips = [_read_clip(path, listed.get(name)) for name, path in files.items()]
+    return Dataset(clips, _read_splits(root / "folds.csv", files))
+
+
+def _read_clip(path: Path, row: Row | None) -> Clip:
+    labels = path.with_suffix(".csv")
+    if not labels.is_file():
+        raise InputError(f"{path} has no labels: expected {labels.name} beside it.")
+    rows = list(read_timeline_csv(labels))
+    return Clip(
+        path.stem,
+        row.name("group") if row else path.stem,
+        read_tracks_jsonl(path),
+        Timeline(segment for segment, _ in rows),
+        _read_zones(row) if row else [],
+        dict(rows),
+    )
+
+
+def _read_zones(row: Row) -> list[Zone]:
+    if not row["zones"].strip():
+        return []
+    path = row.table.path.parent / row.name("zones").replace("\\", "/")
+    if not path.is_file():
+        raise InputError(f"{row.where}: there is no zones file {path}.")
+    return read_zones(path)
+
+
+def _read_listing(path: Path, files: Mapping[str, Path]) -> dict[str, Row]:
+    if not path.exists():
+        return {}
+    listed: dict[str, Row] = {}
+    for row in Table.with_columns(path, ("clip", "group")):
+        name = _clip_name(row, files)
+        if listed.setdefault(name, row) is not row:
+            raise InputError(f'{row.where}: clip "{name}" is on line {listed[name].line} too.')
+    if unlisted := [name for name in files if name not in listed]:
+        raise InputError(
+            f'{path} has no row for clip "{unlisted[0]}" ({len(unlisted)} missing in all).'
+            " Give each clip a group, or move it out of the folder."
+        )
+    return listed
+
+
+def _read_splits(path: Path, files: Mapping[str, Path]) -> list[Split]:
+    if not path.exists():
+        return []
+    folds: dict[str, dict[str, str]] = {}
+    for row in Table.with_columns(path, ("fold", "clip", "role")):
+        fold, name, role = row.name("fold"), _clip_name(row, files), row.name("role").lower()
+        if role not in ("train", "test"):
+            raise InputError(f'{row.where}: "role" must be train or test, but is "{role}".')
+        if folds.setdefault(fold, {}).setdefault(name, role) != role:
+            raise InputError(f'{row.where}: fold "{fold}" both trains and tests on "{name}".')
+    splits = []
+    for fold, roles in folds.items():
+        train = frozenset(name for name, role in roles.items() if role == "train")
+        if not train or len(train) == len(roles):
+            raise InputError(f'{path}: fold "{fold}" needs both train and test rows.')
+        splits.append(Split(fold, train, frozenset(roles) - train))
+    return splits
+
+
+def _clip_name(row: Row, files: Mapping[str, Path]) -> str:
+    name = row.name("clip")
+    if name in files:
+        return name
+    # A spreadsheet saves the clip 01 as 1, and people type the file's name.
+    typed = name.removesuffix(".jsonl").lstrip("0").lower()
+    matches = [known for known in files if known.lstrip("0").lower() == typed]
+    if len(matches) != 1:
+        raise InputError(f'{row.where}: there is no clip "{name}": expected {name}.jsonl.')
+    return matches[0]

@@ -1,0 +1,80 @@
+"""Text and JSON files, with errors that say where."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from geovis_edge.errors import InputError
+
+MAX_LINE_LENGTH = 32 << 20
+MAX_DOCUMENT_BYTES = 1 << 30
+
+T = TypeVar("T")
+
+
+@contextmanager
+def _utf8_only(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """The lines of a file with their endings, read as they are needed."""
+    with _utf8_only(path), path.open(encoding="utf-8-sig", newline="") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
+            if len(line) > MAX_LINE_LENGTH:
+                raise InputError(
+                    f"{path}, line {number}: longer than the limit of {MAX_LINE_LENGTH >> 20} MiB."
+                )
+            yield line
+
+
+def read_start(path: Path) -> str:
+    """Enough of a file to tell its format."""
+    with _utf8_only(path), path.open(encoding="utf-8-sig") as file:
+        return file.read(1 << 16).lstrip()
+
+
+def check_document_size(path: Path) -> None:
+    """Refuse a file that is too large to be parsed in one piece."""
+    if (size := path.stat().st_size) > MAX_DOCUMENT_BYTES:
+        raise InputError(
+            f"{path} has {size >> 20} MiB, past the limit of {MAX_DOCUMENT_BYTES >> 20} MiB"
+            " for this format. Split the recording."
+        )
+
+
+def read_json(path: Path, shape: type[T]) -> T:
+    """A whole JSON file as the given type."""
+    check_document_size(path)
+    with _utf8_only(path):
+        return parse_json(path.read_text(encoding="utf-8-sig"), shape, path)
+
+
+def parse_json(text: str, shape: type[T], path: Path, line: int | None = None) -> T:
+    """Parse a document, or the one `line` of a JSON Lines file."""
+    try:
+        try:
+            return msgspec.json.decode(text, type=shape, strict=False)
+        except msgspec.ValidationError:
+            raise
+        except msgspec.DecodeError:
+            # Pose tools write NaN, which only Python's own parser takes.
+            return msgspec.convert(json.loads(text), shape, strict=False)
+    except json.JSONDecodeError as error:
+        cut_off = error.pos >= len(text.rstrip()) or not text.rstrip().endswith(("}", "]"))
+        problem = "cut off" if cut_off and text.lstrip()[:1] in "{[" else "not valid JSON"
+        advice = " Delete that line to keep the rest." if line and line > 1 and cut_off else ""
+        raise InputError(
+            f"{path}, line {line or error.lineno}: {problem}"
+            f" (column {error.colno}: {error.msg}).{advice}"
+        ) from error
+    except (msgspec.ValidationError, ValueError, RecursionError) as error:
+        where = f"{path}, line {line}" if line else path
+        raise InputError(f"{where}: {error}.") from error
