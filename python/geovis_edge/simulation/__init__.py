@@ -1,0 +1,1 @@
+"""Synthetic scenes with true labels, and the faults of a real tracker."""
