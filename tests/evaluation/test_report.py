@@ -1,11 +1,14 @@
 import json
 import math
+from dataclasses import replace
 
 import msgspec
 import pytest
 from tests.evaluation.clips import make_clip, spell
 
+from geovis_edge.data.frame import Frame
 from geovis_edge.data.timeline import Segment, Timeline
+from geovis_edge.data.tracks import Tracks
 from geovis_edge.evaluation.report import score_clips
 
 
@@ -76,3 +79,16 @@ def test_labels_on_another_clock_are_reported():
     report = score([Segment("person", 1, 0, 5, "a")], [], origin=1.8e9, name="day1")
     assert report.people.sequences == 0
     assert "day1" in report.notes[0]
+
+
+def test_a_label_whose_id_got_no_prediction_is_reported():
+    assert score(spell("aa"), spell("b")).notes == []
+    assert "person 2 in day1" in score(spell("a", id=2), spell("a"), name="day1").notes[0]
+
+
+def test_a_pause_in_the_recording_is_not_time_spent():
+    clip = make_clip([Segment("person", 1, 0, 1001, "a")])
+    frames = [Frame(start + i / 10) for start in (0, 1000) for i in range(10)]
+    paused = replace(clip, tracks=Tracks.from_frames(frames, "coco17", (640, 480)))
+    report = score_clips([paused], lambda clip: clip.labels)
+    assert report.people.classes["a"].true_seconds == pytest.approx(2)

@@ -6,7 +6,7 @@ from geovis_edge.data.skeleton import Skeleton
 
 _SIDED_CHAINS = (
     "shoulder elbow wrist hand",
-    "shoulder hip knee ankle heel foot_index big_toe small_toe",
+    "shoulder hip knee ankle heel foot foot_index big_toe small_toe",
     "wrist pinky",
     "wrist index",
     "wrist thumb",

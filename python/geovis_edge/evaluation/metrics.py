@@ -72,10 +72,17 @@ def run_edges(codes: Codes) -> Codes:
 
 
 def _edit_distance(short: Codes, long: Codes) -> int:
-    # Costs are kept less their column, which turns a chain of insertions into a running minimum.
-    costs = np.zeros(len(long) + 1, np.int32)
-    for row, label in enumerate(short.tolist(), 1):
-        costs[1:] = np.minimum(costs[1:] + 1, costs[:-1] - (long == label))
-        costs[0] = row
-        np.minimum.accumulate(costs, out=costs)
-    return int(costs[-1]) + len(long)
+    """Levenshtein distance by Myers's bit vectors, which hold a whole column in two integers."""
+    places: dict[int, int] = {}
+    for place, label in enumerate(long.tolist()):
+        places[label] = places.get(label, 0) | 1 << place
+    column = (1 << len(long)) - 1
+    # Bit i says that the cost in row i + 1 is one more, or one less, than in row i.
+    rises, falls = column, 0
+    for label in short.tolist():
+        equal = places.get(label, 0)
+        as_diagonal = (((equal & rises) + rises) ^ rises) | equal | falls
+        grew = (falls | ~(as_diagonal | rises)) << 1 | 1
+        shrank = (rises & as_diagonal) << 1
+        rises, falls = (shrank | ~(as_diagonal | grew)) & column, grew & as_diagonal & column
+    return len(short) + rises.bit_count() - falls.bit_count()

@@ -52,13 +52,14 @@ def score_clips(clips: Iterable[Clip], predict: Predict) -> Report:
 def score_groups(results: Iterable[tuple[str, Clip, Timeline]]) -> Report:
     """Score predictions, each given with its clip and the name of its group or fold."""
     tallies: dict[str, list[list[Tally]]] = {}
-    off_frames = []
+    off_frames, unanswered = [], []
     for group, clip, predicted in results:
         times = np.concatenate([[], *(chunk.times for chunk in clip.tracks.chunks())])
         counted = list(tally_clip(times, clip.labels, predicted))
         tallies.setdefault(group, []).append(counted)
         if clip.labels and not counted:
             off_frames.append(clip.name)
+        unanswered += [f"{t.entity} {t.id} in {clip.name}" for t in counted if not t.answered]
 
     whole = _group([clip for clips in tallies.values() for clip in clips])
     groups = {name: _group(clips) for name, clips in tallies.items()}
@@ -67,6 +68,11 @@ def score_groups(results: Iterable[tuple[str, Clip, Timeline]]) -> Report:
         notes.append(
             f"The labels of {len(off_frames)} of {whole.clips} clips, such as {off_frames[0]},"
             " cover no frame and are not scored. Labels and tracks need the same clock."
+        )
+    if unanswered:
+        notes.append(
+            f"Sequences with no prediction at all score 0: {len(unanswered)}, such as"
+            f" {unanswered[0]}. Labels need the ids that the tracks have."
         )
     return Report(
         whole.clips,

@@ -34,6 +34,7 @@ class Tally:
     """One person's or object's sequence of labelled frames."""
 
     entity: Entity
+    id: str
     f1: dict[int, float]
     edit: float
     classes: dict[str, ClassTally]
@@ -45,6 +46,11 @@ class Tally:
     """For each row of the labels, whether its label is the one most predicted in it."""
     right_targets: int
     targets: int
+
+    @property
+    def answered(self) -> bool:
+        """Whether any frame has a prediction."""
+        return any(guess is not None for _, guess in self.confusion)
 
 
 def tally_clip(times: Times, truth: Timeline, predicted: Timeline) -> Iterator[Tally]:
@@ -93,6 +99,7 @@ def _tally(
     has_target = true_target != UNLABELLED
     return Tally(
         entity=truth[0].entity,
+        id=str(truth[0].id),
         f1={k: alignment.f1(k) for k in OVERLAPS},
         edit=alignment.edit_score(),
         classes={

@@ -1,0 +1,76 @@
+import pytest
+from tests.evaluation.clips import Parrot, make_clip, spell
+
+from geovis_edge.data.dataset import Dataset
+from geovis_edge.errors import InputError
+from geovis_edge.evaluation import evaluate, protocol
+from geovis_edge.evaluation.fingerprint import fingerprint
+
+
+def one_clip(labels):
+    return Dataset([make_clip(labels)])
+
+
+@pytest.fixture
+def two_groups():
+    return Dataset([make_clip(spell("a"), "one", "g1"), make_clip(spell("b"), "two", "g2", x=9)])
+
+
+def test_only_scores_the_groups_named(two_groups):
+    report = evaluate(two_groups, Parrot(spell("a")), only=["g1"])
+    assert (list(report.groups), report.people.f1[50], report.notes) == (["g1"], 100, [])
+
+
+def test_training_data_is_named_first(two_groups):
+    model = Parrot(spell("a"), people="a", trained_on=[fingerprint(two_groups.clips[1])])
+    report = evaluate(two_groups, model)
+    assert report.training_clips == ["two"]
+    assert "trained on 1 of these 2 clips" in report.notes[0]
+
+
+def test_a_class_that_only_the_test_set_has_is_shown_and_wrong():
+    report = evaluate(one_clip(spell("aazz")), Parrot(spell("aabb")))
+    assert (report.people.frame_accuracy, report.people.classes["z"].recall) == (50, 0)
+    assert report.notes[0].endswith(": z.")
+
+
+def test_zero_shot_scores_the_shared_classes_under_the_model_s_names():
+    dataset, model = one_clip(spell("aayyzz")), Parrot(spell("aabbaa"))
+    people = evaluate(dataset, model, shared_classes=True, rename={"y": "b"}).people
+    assert (people.f1[50], people.frames, list(people.classes)) == (100, 40, ["a", "b"])
+
+
+def test_objects_are_not_scored_for_a_model_that_labels_none():
+    report = evaluate(one_clip(spell("a") + spell("x", "object")), Parrot(spell("a")))
+    assert report.objects.sequences == 0
+    assert "objects are not scored" in report.notes[0]
+
+
+def test_given_segments_carry_no_answer():
+    model = Parrot([])
+    people = evaluate(one_clip(spell("aaab", target="cup")), model, given_segments=True).people
+    assert [(s.start, s.label, s.target) for s in model.given] == [(i, "", None) for i in range(4)]
+    assert (people.segment_accuracy, people.target_accuracy) == (75, 0)
+
+
+def test_each_fold_is_scored_by_its_own_model(two_groups, monkeypatch):
+    models = {"runs/g1.onnx": Parrot(spell("a")), "runs/g2.onnx": Parrot(spell("b"))}
+    monkeypatch.setattr(protocol, "_load", lambda path, backend: models[path])
+    assert evaluate(two_groups, "runs/{fold}.onnx").people_over_groups["f1@50"].mean == 100
+    assert evaluate(two_groups, "runs/g1.onnx").people_over_groups["f1@50"].mean == 50
+    del models["runs/g1.onnx"]
+    assert list(evaluate(two_groups, "runs/{fold}.onnx", only=["g2"]).groups) == ["g2"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "message"),
+    [
+        (spell("z"), {"shared_classes": True}, "the model has a, b, the dataset z"),
+        (spell("z"), {"rename": {"q": "a"}}, "cannot rename q: the dataset has z"),
+        (spell("a", origin=500), {}, "same clock"),
+        ([], {}, "no frame has a label"),
+    ],
+)
+def test_nothing_to_score_is_an_error(labels, options, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(one_clip(labels), Parrot([]), **options)
