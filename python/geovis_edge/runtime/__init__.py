@@ -1,0 +1,1 @@
+"""Recognizer, streams, the model file and the back ends."""
