@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from geovis_edge.data.frame import TIME_TOLERANCE
 from geovis_edge.data.timeline import Segment, Timeline
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.data.zone import Zone
 from geovis_edge.errors import InputError
-
-_TIME_TOLERANCE = 0.001 + 1e-6
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Clip:
             for first, second in pairwise(s for s in segments if s.end != s.start):
                 if first == second:
                     raise InputError(f"{self.where(second)}: repeats an earlier row. Delete one.")
-                if first.end is None or first.end - second.start > _TIME_TOLERANCE:
+                if first.end is None or round(first.end - second.start, 6) > TIME_TOLERANCE:
                     raise InputError(
                         f'{self.where(second)}: {second.entity} {second.id} starts "{second.label}"'
                         f' at {second.start} s, which overlaps "{first.label}" until {first.end} s'
@@ -73,6 +72,15 @@ class Dataset:
 
     def folds(self) -> list["Fold"]:
         """The folds of `folds.csv`, or else one for each group, which it leaves out."""
+        if not (folds := self.usable_folds()):
+            raise InputError(
+                "a fold needs clips to train on and others to test on,"
+                f" but the only groups are: {', '.join(self.groups)}."
+            )
+        return folds
+
+    def usable_folds(self) -> list["Fold"]:
+        """Like `folds`, but empty where that refuses."""
         if self.splits:
             folds = [
                 Fold(split.name, self._named(split.train), self._named(split.test))
@@ -83,13 +91,7 @@ class Dataset:
                 Fold(group, self._where(group.__ne__), self._where(group.__eq__))
                 for group in self.groups
             ]
-        folds = [fold for fold in folds if fold.train.clips and fold.test.clips]
-        if not folds:
-            raise InputError(
-                "a fold needs clips to train on and others to test on,"
-                f" but the only groups are: {', '.join(self.groups)}."
-            )
-        return folds
+        return [fold for fold in folds if fold.train.clips and fold.test.clips]
 
     def check_labels(self) -> None:
         """Refuse labels that are ambiguous for training."""

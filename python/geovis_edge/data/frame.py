@@ -1,13 +1,23 @@
 """What a camera saw at one moment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
 from numpy.typing import ArrayLike, NDArray
 
+from geovis_edge.data.detectors import supervision_fields, ultralytics_fields
+
 Id = int | str
 Ids = Sequence[Id | None] | NDArray[Any]
+
+TIME_TOLERANCE = 0.001
+"""Seconds within which two times are the same."""
+
+
+def is_tracked(id: Id | None) -> bool:
+    """None and -1 mean "not yet tracked"."""
+    return id not in (None, -1, "-1")
 
 
 class Frame(msgspec.Struct, eq=False):
@@ -26,3 +36,28 @@ class Frame(msgspec.Struct, eq=False):
     person_appearance: ArrayLike | None = None
     """(people, width) feature vectors. A row of NaN is missing."""
     object_appearance: ArrayLike | None = None
+
+    @classmethod
+    def from_ultralytics(cls, *results: Any, time: float) -> "Frame":
+        """Take one picture's `Results` from `model.track`: a pose model's, a detector's or both.
+
+        Boxes of people are left out.
+        """
+        return cls(time, **ultralytics_fields(results))
+
+    @classmethod
+    def from_supervision(
+        cls,
+        detections: Any = None,
+        keypoints: Any = None,
+        *,
+        time: float,
+        person_ids: Ids | None = None,
+        names: Mapping[int, str] | Sequence[str] | None = None,
+    ) -> "Frame":
+        """Take tracked `sv.Detections`, `sv.KeyPoints` or both.
+
+        A skeleton takes the id of the person's box around it, unless `person_ids` are given.
+        `names` name the class ids of detections that carry no `class_name`.
+        """
+        return cls(time, **supervision_fields(detections, keypoints, person_ids, names))

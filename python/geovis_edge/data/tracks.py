@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from geovis_edge.data.chunk import Chunk
-from geovis_edge.data.frame import Frame
+from geovis_edge.data.frame import Frame, Id, is_tracked
 from geovis_edge.data.skeleton import Skeleton, SkeletonLike
 from geovis_edge.errors import InputError
 
@@ -37,12 +38,35 @@ class Tracks:
         chunks = list(in_chunks(frames, layout))
         return cls(layout, picture_size(size), lambda: chunks, source)
 
+    def census(self) -> "Census":
+        """Count the frames and list the ids, in one pass."""
+        frames = 0
+        people: dict[Id | None, None] = {}
+        objects: dict[Id | None, None] = {}
+        for chunk in self.chunks():
+            frames += len(chunk)
+            people.update(dict.fromkeys(chunk.people.ids))
+            objects.update(dict.fromkeys(chunk.objects.ids))
+        return Census(frames, _texts(people), _texts(objects))
+
     def __iter__(self) -> Iterator[Frame]:
         for chunk in self.chunks():
             yield from chunk
 
     def __len__(self) -> int:
         return sum(len(chunk) for chunk in self.chunks())
+
+
+class Census(NamedTuple):
+    """What a recording holds: the text of each tracked id, in order of appearance."""
+
+    frames: int
+    people: list[str]
+    objects: list[str]
+
+
+def _texts(ids: Iterable[Id | None]) -> list[str]:
+    return list(dict.fromkeys(map(str, filter(is_tracked, ids))))
 
 
 def in_chunks(frames: Iterable[Frame], skeleton: Skeleton) -> Iterator[Chunk]:

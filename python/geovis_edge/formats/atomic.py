@@ -22,13 +22,30 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
         yield target  # /dev/stdout or a pipe, which must not be replaced.
         return
     target = target.resolve()
-    if not target.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {target.parent}.")
-    with tempfile.TemporaryDirectory(prefix=".geovis-", dir=target.parent) as folder:
-        draft = Path(folder, Path(path).name)
+    with _draft_beside(target, Path(path).name) as draft:
         yield draft
         with draft.open("rb") as file:
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+
+
+@contextmanager
+def atomic_folder(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary folder, which becomes `path` if the block succeeds. No file is replaced."""
+    target = Path(path).resolve()
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise InputError(f"{path} already exists. Choose a new or empty folder.")
+    with _draft_beside(target, target.name) as draft:
+        draft.mkdir()
+        yield draft
+        draft.replace(target)
+
+
+@contextmanager
+def _draft_beside(target: Path, name: str) -> Iterator[Path]:
+    if not target.parent.is_dir():
+        raise InputError(f"cannot write {name}: there is no folder {target.parent}.")
+    with tempfile.TemporaryDirectory(prefix=".geovis-", dir=target.parent) as folder:
+        yield Path(folder, name)

@@ -1,17 +1,19 @@
 """A dataset folder: `NAME.jsonl` and `NAME.csv` for each clip, `clips.csv` and `folds.csv`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from geovis_edge.data.dataset import Clip, Dataset, Split
 from geovis_edge.data.timeline import Timeline
 from geovis_edge.data.zone import Zone
 from geovis_edge.errors import InputError
-from geovis_edge.formats.atomic import PathLike
+from geovis_edge.formats.atomic import PathLike, atomic_folder
+from geovis_edge.formats.spreadsheet import name_to_cell, write_table
 from geovis_edge.formats.table import Row, Table
+from geovis_edge.formats.timeline import write_timeline
 from geovis_edge.formats.timeline_csv import read_timeline_csv
-from geovis_edge.formats.tracks_jsonl import read_tracks_jsonl
-from geovis_edge.formats.zones import read_zones
+from geovis_edge.formats.tracks_jsonl import read_tracks_jsonl, write_tracks
+from geovis_edge.formats.zones import read_zones, write_zones
 
 
 def read_dataset(folder: PathLike) -> Dataset:
@@ -27,6 +29,37 @@ def read_dataset(folder: PathLike) -> Dataset:
     listed = _read_listing(root / "clips.csv", files)
     clips = [_read_clip(path, listed.get(name)) for name, path in files.items()]
     return Dataset(clips, _read_splits(root / "folds.csv", files))
+
+
+def write_dataset(dataset: Dataset, folder: PathLike) -> None:
+    """Write a new folder, with `clips.csv`, and with `folds.csv` if the clips allow a fold."""
+    with atomic_folder(folder) as draft:
+        listing = []
+        for clip in dataset.clips:
+            tracks, zones = draft / f"{clip.name}.jsonl", f"{clip.name}.zones.json"
+            is_hidden_or_taken = clip.name in ("", "clips", "folds") or clip.name[0] == "."
+            if is_hidden_or_taken or tracks.stem != clip.name or tracks.exists():
+                raise InputError(
+                    f'a clip needs a file name of its own, which "{clip.name}" is not.'
+                )
+            write_tracks(clip.tracks, tracks)
+            write_timeline(clip.labels, tracks.with_suffix(".csv"))
+            if clip.zones:
+                write_zones(clip.zones, draft / zones)
+            listing.append((clip.name, clip.group, zones if clip.zones else ""))
+        _write_names(draft / "clips.csv", ("clip", "group", "zones"), listing)
+        roles = [
+            (fold.name, clip.name, role)
+            for fold in dataset.usable_folds()
+            for role, side in (("train", fold.train), ("test", fold.test))
+            for clip in side.clips
+        ]
+        if roles:
+            _write_names(draft / "folds.csv", ("fold", "clip", "role"), roles)
+
+
+def _write_names(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    write_table(path, header, ([name_to_cell(name) for name in row] for row in rows))
 
 
 def _read_clip(path: Path, row: Row | None) -> Clip:

@@ -25,7 +25,14 @@ class Numbers:
         elif len(self._decimal_marks) == 2:
             self._decimal_marks = set()
 
-    def seconds(self, row: Row, column: str) -> float:
+    def span(self, first: Row, start: str, last: Row, end: str) -> tuple[float, float]:
+        """The time in the column `start` of one row, and in `end` of the same or another."""
+        begins, ends = self._seconds(first, start), self._seconds(last, end)
+        if ends < begins:
+            raise InputError(f"{last.where}: ends at {ends} s, before its start at {begins} s.")
+        return begins, ends
+
+    def _seconds(self, row: Row, column: str) -> float:
         """Seconds, `mm:ss.s` or `h:mm:ss.s`."""
         text = row.filled(column).strip()
         if clock := _CLOCK.fullmatch(text):

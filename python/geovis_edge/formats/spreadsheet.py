@@ -46,7 +46,12 @@ def id_from_cell(cell: str) -> Id:
     """Undo `id_to_cell`."""
     name = name_from_cell(cell)
     marked_as_text = cell.startswith("'") and _is_safe_integer(name)
-    return int(name) if _INTEGER.fullmatch(name) and not marked_as_text else name
+    return name if marked_as_text else id_from_name(name)
+
+
+def id_from_name(name: str) -> Id:
+    """An integer if the text is exactly one: 7, but "007"."""
+    return int(name) if _INTEGER.fullmatch(name) else name
 
 
 def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

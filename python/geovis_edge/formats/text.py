@@ -1,10 +1,12 @@
-"""Text and JSON files, with errors that say where."""
+"""Text, JSON and XML files, with errors that say where."""
 
 import json
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
+from xml.etree import ElementTree
 
 import msgspec
 
@@ -78,3 +80,24 @@ def parse_json(text: str, shape: type[T], path: Path, line: int | None = None) -
     except (msgspec.ValidationError, ValueError, RecursionError) as error:
         where = f"{path}, line {line}" if line else path
         raise InputError(f"{where}: {error}.") from error
+
+
+def read_xml(path: Path, root_tag: str) -> ElementTree.Element:
+    """The root of an XML file. The parser loads no outside entities and bounds their expansion."""
+    check_document_size(path)
+    try:
+        root = ElementTree.parse(path).getroot()
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        raise InputError(f"{path} is cut off or not valid XML: {error}.") from error
+    if root.tag != root_tag:
+        raise InputError(f"{path}: expected XML with the root <{root_tag}>, not <{root.tag}>.")
+    return root
+
+
+def xml_number(element: ElementTree.Element, attribute: str, path: Path) -> float:
+    """An attribute that must be a finite number."""
+    text = element.get(attribute)
+    with suppress(ValueError):
+        if math.isfinite(value := float(text or "")):
+            return value
+    raise InputError(f"{path}: <{element.tag}> needs a number as {attribute}, but has {text!r}.")

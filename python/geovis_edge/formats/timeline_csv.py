@@ -20,15 +20,10 @@ def read_timeline_csv(path: Path) -> Iterator[tuple[Segment, str]]:
     rows = list(Table.with_columns(path, REQUIRED))
     numbers = Numbers(rows, ("start", "end", "confidence"))
     for row in rows:
-        entity = _entity(row)
-        start, end = numbers.seconds(row, "start"), numbers.seconds(row, "end")
-        if end < start:
-            raise InputError(f"{row.where}: ends at {end} s, before its start at {start} s.")
         segment = Segment(
-            entity,
+            _entity(row),
             id_from_cell(row.filled("id")),
-            start,
-            end,
+            *numbers.span(row, "start", row, "end"),
             row.name("label"),
             id_from_cell(row["target"]) if row["target"].strip() else None,
             numbers.share(row, "confidence") if row["confidence"].strip() else None,

@@ -1,0 +1,91 @@
+"""MOTChallenge text: `frame, id, left, top, width, height, score or flag, class, ...`."""
+
+import logging
+import math
+import re
+from pathlib import Path
+
+from geovis_edge.data.tracks import picture_size
+from geovis_edge.errors import InputError
+from geovis_edge.formats.detections import Detection, Detections, track_id
+from geovis_edge.formats.text import read_lines
+
+_COLUMNS = "frame, id, left, top, width, height"
+_GROUND_TRUTH_COLUMNS = 9
+
+
+def is_mot(start: str) -> bool:
+    """Whether a file starts with rows of 6 to 10 numbers, or with a header and then those."""
+    return any(len(_numbers(line)) in range(6, 11) for line in start.splitlines()[:2])
+
+
+def read_mot(path: Path) -> Detections:
+    """The boxes, with the rate and size of a `seqinfo.ini` beside the file or one folder up."""
+    rows = _read_rows(path)
+    seventh = {row[6] for row in rows if len(row) > 6}
+    has_flags, has_scores = seventh == {0, 1}, max(seventh, default=0) > 0
+    labels = path.with_name("labels.txt")
+    names = dict(enumerate(map(str.strip, read_lines(labels)), 1)) if labels.is_file() else {}
+    first = min([1, *(row[0] for row in rows)])
+    found, ignored = Detections(path, are_people=False), 0
+    for row in rows:
+        frame, id, left, top, width, height = row[:6]
+        detections = found.frames.setdefault(frame - first, [])
+        score = row[6] if has_scores else 1.0
+        if has_flags and not score:
+            ignored += 1
+            continue
+        name = names.get(int(row[7])) if len(row) == _GROUND_TRUTH_COLUMNS else None
+        box = (left, top, left + width, top + height)
+        detections.append(Detection(box, track_id(id), name, score))
+    if ignored:
+        logging.getLogger(__name__).warning("%s: left out %d rows flagged 0.", path, ignored)
+    _read_sequence_info(found)
+    return found
+
+
+def _read_rows(path: Path) -> list[list[float]]:
+    rows: list[list[float]] = []
+    lines = ((n, line) for n, line in enumerate(read_lines(path), 1) if line.strip(" \t\r\n,;"))
+    for index, (number, line) in enumerate(lines):
+        row = _numbers(line)
+        if not row and index == 0:
+            continue
+        width = len(rows[0]) if rows else max(len(row), 6)
+        if len(row) != width or not all(map(math.isfinite, row)):
+            raise InputError(
+                f"{path}, line {number}: expected {width} numbers ({_COLUMNS}, ...),"
+                f" but got {line.strip()[:80]!r}."
+            )
+        if row[0] % 1 or row[1] % 1 or row[4] < 0 or row[5] < 0:
+            raise InputError(
+                f"{path}, line {number}: expected {_COLUMNS}, with a whole frame and id and no"
+                f" negative size, but got {line.strip()[:80]!r}."
+            )
+        rows.append(row)
+    return rows
+
+
+def _numbers(line: str) -> list[float]:
+    if ";" in line or "\t" in line:
+        line = line.replace(",", ".")
+    cells = line.replace(",", " ").replace(";", " ").replace('"', " ").split()
+    try:
+        # An id above 2^53 is exact only as an integer.
+        return [
+            int(cell) if i == 1 and cell.isdigit() else float(cell) for i, cell in enumerate(cells)
+        ]
+    except ValueError:
+        return []
+
+
+def _read_sequence_info(found: Detections) -> None:
+    folders = found.path.absolute().parents[:2]
+    path = next(filter(Path.is_file, (folder / "seqinfo.ini" for folder in folders)), None)
+    if path is None:
+        return
+    pairs = re.findall(r"(?m)^(\w+) *= *(\d+\.?\d*)\s*$", "".join(read_lines(path)).lower())
+    info = {key: float(value) for key, value in pairs}
+    found.fps = info.get("framerate") or None
+    if info.get("imwidth") and info.get("imheight"):
+        found.size = picture_size((info["imwidth"], info["imheight"]))
