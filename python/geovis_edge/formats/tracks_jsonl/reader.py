@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
 
@@ -11,12 +11,13 @@ import numpy as np
 
 from geovis_edge.data.chunk import Chunk, Floats, Sightings, plain_ids
 from geovis_edge.data.skeleton import Skeleton
-from geovis_edge.data.tracks import FRAMES_PER_CHUNK, Tracks, picture_size
+from geovis_edge.data.tracks import Tracks, picture_size
 from geovis_edge.errors import InputError
 from geovis_edge.formats.atomic import PathLike
 from geovis_edge.formats.text import parse_json, read_lines
 from geovis_edge.formats.tracks_jsonl.appearance import Appearance, unpack
 
+_LINES_PER_CHUNK = 48  # With many more, the parsed numbers no longer fit the cache.
 _CHARACTERS_PER_CHUNK = 8 << 20
 _MISSING_JOINT = (np.nan, np.nan, 0.0)
 
@@ -69,22 +70,38 @@ def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _read_chunks(path: Path, location: Path, skeleton: Skeleton) -> Iterator[Chunk]:
-    remaining = _filled_lines(location)
-    next(remaining, None)
-    while lines := dict(_parse_some(remaining, path)):
+    for lines in _batches(islice(_filled_lines(location), 1, None), path):
         try:
             yield _to_chunk(lines, skeleton)
         except InputError:
             yield from _until_fault(lines, skeleton, path)
 
 
-def _parse_some(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[tuple[int, Line]]:
-    length = 0
-    for count, (number, text) in enumerate(lines, 1):
-        yield number, parse_json(text, Line, path, number)
-        length += len(text)
-        if count == FRAMES_PER_CHUNK or length > _CHARACTERS_PER_CHUNK:
-            return
+def _batches(texts: Iterable[tuple[int, str]], path: Path) -> Iterator[dict[int, Line]]:
+    """The frames before a bad line come before its error, so a crash costs only that line."""
+    lines: dict[int, Line] = {}
+    length, fault = 0, None
+    try:
+        for number, text in texts:
+            lines[number] = _parse_line(text, path, number)
+            length += len(text)
+            if len(lines) == _LINES_PER_CHUNK or length > _CHARACTERS_PER_CHUNK:
+                yield lines
+                lines, length = {}, 0
+    except InputError as error:
+        fault = error
+    if lines:
+        yield lines
+    if fault:
+        raise fault
+
+
+def _parse_line(text: str, path: Path, number: int) -> Line:
+    line = parse_json(text, Line, path, number)
+    # Keys of the user's own are welcome, but a misspelt one must not read as an empty scene.
+    if line.people is None and line.objects is None and '"id"' in text.partition("[")[2]:
+        raise InputError(f'{path}, line {number}: has ids, but none under "people" or "objects".')
+    return line
 
 
 def _until_fault(lines: dict[int, Line], skeleton: Skeleton, path: Path) -> Iterator[Chunk]:
