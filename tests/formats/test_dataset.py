@@ -55,6 +55,12 @@ def test_groups_are_selected_by_name(folder, saved):
         dataset.select(only=["anna"]).folds()
 
 
+def test_a_label_in_two_spellings_is_pointed_out(folder, saved, caplog):
+    saved("set/03.csv", "id,start,end,label\n1,0,1,A\n")
+    read_dataset(folder)
+    assert '03.csv, line 2: "A" looks like "a"' in caplog.text
+
+
 def test_folds_csv_spells_out_the_protocol(folder, saved):
     saved("set/folds.csv", ROLES + "x,01,Train\nx,03,TEST\n")
     assert splits(read_dataset(folder)) == [("x", ["01"], ["03"])]
@@ -67,6 +73,7 @@ def test_folds_csv_spells_out_the_protocol(folder, saved):
         ("clips.csv", LISTING + "01,ben\n", "line 5: .* on line 2 too"),
         ("clips.csv", "clip,group\n01,anna\n", 'no row for clip "02"'),
         ("folds.csv", ROLES + "x,01,train\nx,01,test\n", "line 3: .* both trains and tests"),
+        ("clips.csv", LISTING.replace("ben", "Anna"), 'line 4: "Anna" looks like "anna"'),
         ("folds.csv", ROLES + "x,01,valid\n", "line 2: .*train or test"),
         ("folds.csv", ROLES + "x,01,test\n", "needs both"),
         ("04.jsonl", "", "04.jsonl has no labels"),

@@ -148,6 +148,16 @@ def test_mot_detections_are_tracked_and_a_cut_row_is_named(saved):
         read_tracks(saved("det.txt", rows + "3,-1,14,20,50,6"), **VIDEO)
 
 
+@pytest.mark.parametrize("above", ["frame,id,x,y,w,h,score\n", "Take 1\n\n"])
+def test_mot_rows_may_stand_under_a_title_but_a_bad_first_row_is_no_title(saved, above):
+    row = "1,3,10,20,5,6,1\n"
+    assert objects(read_tracks(saved("a.csv", above + row), **VIDEO)) == [
+        (0, {3: [10, 20, 15, 26]})
+    ]
+    with pytest.raises(InputError, match="line 1: expected 7 numbers"):
+        read_tracks(saved("a.csv", "n/a,3,10,20,5,6,1\n" + row), **VIDEO)
+
+
 def cvat(*shapes, label="cup"):
     size = "<original_size><width>200</width><height>100</height></original_size>"
     track = f'<track id="0" label="{label}">{"".join(shapes)}</track>'

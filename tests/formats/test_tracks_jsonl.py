@@ -52,7 +52,7 @@ def test_a_file_cut_anywhere_in_a_line_gives_the_frames_before_and_names_the_lin
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "line 1.*start with a header"),
+        ("", "is empty.*start with a header"),
         (line(0), "line 1.*skeleton.*start with a header"),
         ('{"skeleton": "coco99", "size": [1, 1]}', "line 1: unknown skeleton"),
         ('{"skeleton": "coco17", "size": [0, 480]}', "line 1: a size is"),

@@ -8,7 +8,7 @@ from geovis_edge.data.timeline import Segment
 from geovis_edge.errors import InputError
 from geovis_edge.formats.numbers import Numbers
 from geovis_edge.formats.spreadsheet import id_from_cell
-from geovis_edge.formats.table import Row, Table
+from geovis_edge.formats.table import Row, Table, keyword
 
 _NO_SUBJECT = "No focal subject"
 
@@ -45,7 +45,7 @@ def _of_observation(rows: list[Row], observation: str | None, path: Path) -> lis
 
 
 def _kind(row: Row) -> str:
-    return (row["status"] or row["behaviortype"]).strip().upper()
+    return keyword(row["status"] or row["behaviortype"]).upper()
 
 
 def _paired(rows: Sequence[Row]) -> Iterator[tuple[Row, Row]]:

@@ -1,6 +1,7 @@
 """A dataset folder: `NAME.jsonl` and `NAME.csv` for each clip, `clips.csv` and `folds.csv`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from geovis_edge.data.dataset import Clip, Dataset, Split
@@ -9,7 +10,7 @@ from geovis_edge.data.zone import Zone
 from geovis_edge.errors import InputError
 from geovis_edge.formats.atomic import PathLike, atomic_folder
 from geovis_edge.formats.spreadsheet import name_to_cell, write_table
-from geovis_edge.formats.table import Row, Table
+from geovis_edge.formats.table import Row, Table, keyword
 from geovis_edge.formats.timeline import write_timeline
 from geovis_edge.formats.timeline_csv import read_timeline_csv
 from geovis_edge.formats.tracks_jsonl import read_tracks_jsonl, write_tracks
@@ -28,6 +29,9 @@ def read_dataset(folder: PathLike) -> Dataset:
         raise InputError(f"{root} holds no clips: expected NAME.jsonl and NAME.csv for each.")
     listed = _read_listing(root / "clips.csv", files)
     clips = [_read_clip(path, listed.get(name)) for name, path in files.items()]
+    labels = ((label.label, clip.where(label)) for clip in clips for label in clip.labels)
+    for slip in _slips(labels):
+        logging.getLogger(__name__).warning("%s They count as two classes.", slip)
     return Dataset(clips, _read_splits(root / "folds.csv", files))
 
 
@@ -94,6 +98,9 @@ def _read_listing(path: Path, files: Mapping[str, Path]) -> dict[str, Row]:
         name = _clip_name(row, files)
         if listed.setdefault(name, row) is not row:
             raise InputError(f'{row.where}: clip "{name}" is on line {listed[name].line} too.')
+    # Two spellings of one subject would put that person on both sides of a fold.
+    for slip in _slips((row.name("group"), row.where) for row in listed.values()):
+        raise InputError(f"{slip} Spell a group one way.")
     if unlisted := [name for name in files if name not in listed]:
         raise InputError(
             f'{path} has no row for clip "{unlisted[0]}" ({len(unlisted)} missing in all).'
@@ -102,12 +109,20 @@ def _read_listing(path: Path, files: Mapping[str, Path]) -> dict[str, Row]:
     return listed
 
 
+def _slips(names: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Word each name, given with its place, that is an earlier one in another spelling."""
+    spellings: dict[str, str] = {}
+    for name, where in dict(names).items():
+        if (first := spellings.setdefault(keyword(name), name)) != name:
+            yield f'{where}: "{name}" looks like "{first}".'
+
+
 def _read_splits(path: Path, files: Mapping[str, Path]) -> list[Split]:
     if not path.exists():
         return []
     folds: dict[str, dict[str, str]] = {}
     for row in Table.with_columns(path, ("fold", "clip", "role")):
-        fold, name, role = row.name("fold"), _clip_name(row, files), row.name("role").lower()
+        fold, name, role = row.name("fold"), _clip_name(row, files), keyword(row.name("role"))
         if role not in ("train", "test"):
             raise InputError(f'{row.where}: "role" must be train or test, but is "{role}".')
         if folds.setdefault(fold, {}).setdefault(name, role) != role:
@@ -126,8 +141,8 @@ def _clip_name(row: Row, files: Mapping[str, Path]) -> str:
     if name in files:
         return name
     # A spreadsheet saves the clip 01 as 1, and people type the file's name.
-    typed = name.removesuffix(".jsonl").lstrip("0").lower()
-    matches = [known for known in files if known.lstrip("0").lower() == typed]
+    typed = keyword(name).removesuffix(".jsonl").lstrip("0")
+    matches = [known for known in files if keyword(known).lstrip("0") == typed]
     if len(matches) != 1:
         raise InputError(f'{row.where}: there is no clip "{name}": expected {name}.jsonl.')
     return matches[0]

@@ -39,7 +39,7 @@ _People = dict[tuple[float, str], Floats]
 
 def read_mediapipe(path: Path) -> Detections | None:
     """The people; None if the file has no landmark columns."""
-    table = Table.find(path, lambda keys: _is_long(keys) or len(_wide_columns(keys)) >= 4)
+    table = Table.find(path, lambda keys: _is_long(keys) or len(_wide_columns(keys)) > 4)
     if table is None:
         return None
     clock = next((key for key in table.header if key in _SECONDS_PER_UNIT), None)
@@ -74,7 +74,8 @@ def _first(pattern: re.Pattern[str], keys: Iterable[str]) -> str:
 
 
 def _is_long(keys: Iterable[str]) -> bool:
-    return {"x", "y"} <= set(keys) and bool(_first(_LONG, keys))
+    is_box = not {"w", "width"}.isdisjoint(keys)
+    return {"x", "y"} <= set(keys) and bool(_first(_LONG, keys)) and not is_box
 
 
 def _wide_columns(keys: Iterable[str]) -> dict[str, re.Match[str]]:

@@ -12,11 +12,13 @@ from geovis_edge.formats.text import read_lines
 
 _COLUMNS = "frame, id, left, top, width, height"
 _GROUND_TRUTH_COLUMNS = 9
+_BLANK = " \t\r\n,;"
 
 
 def is_mot(start: str) -> bool:
-    """Whether a file starts with rows of 6 to 10 numbers, or with a header and then those."""
-    return any(len(_numbers(line)) in range(6, 11) for line in start.splitlines()[:2])
+    """Whether one of a file's first lines has 6 to 10 numbers."""
+    rows = map(_numbers, start.splitlines()[:10])
+    return any(6 <= len(row) <= 10 and all(map(math.isfinite, row)) for row in rows)
 
 
 def read_mot(path: Path) -> Detections:
@@ -46,11 +48,11 @@ def read_mot(path: Path) -> Detections:
 
 def _read_rows(path: Path) -> list[list[float]]:
     rows: list[list[float]] = []
-    lines = ((n, line) for n, line in enumerate(read_lines(path), 1) if line.strip(" \t\r\n,;"))
-    for index, (number, line) in enumerate(lines):
+    lines = ((n, line) for n, line in enumerate(read_lines(path), 1) if line.strip(_BLANK))
+    for number, line in lines:
         row = _numbers(line)
-        if not row and index == 0:
-            continue
+        if not rows and 2 * sum(map(math.isfinite, row)) <= len(row):
+            continue  # A title or a header.
         width = len(rows[0]) if rows else max(len(row), 6)
         if len(row) != width or not all(map(math.isfinite, row)):
             raise InputError(
@@ -67,16 +69,19 @@ def _read_rows(path: Path) -> list[list[float]]:
 
 
 def _numbers(line: str) -> list[float]:
+    """NaN for a cell that is no number."""
     if ";" in line or "\t" in line:
         line = line.replace(",", ".")
-    cells = line.replace(",", " ").replace(";", " ").replace('"', " ").split()
+    cells = re.split(r" *[,;\t] *| +", line.replace('"', "").strip(_BLANK))
+    return [_number(cell) for cell in cells]
+
+
+def _number(cell: str) -> float:
     try:
         # An id above 2^53 is exact only as an integer.
-        return [
-            int(cell) if i == 1 and cell.isdigit() else float(cell) for i, cell in enumerate(cells)
-        ]
+        return int(cell) if cell.isdigit() and len(cell) < 100 else float(cell)
     except ValueError:
-        return []
+        return math.nan
 
 
 def _read_sequence_info(found: Detections) -> None:

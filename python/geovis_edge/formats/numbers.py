@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from geovis_edge.errors import InputError
@@ -50,7 +51,7 @@ class Numbers:
         return value
 
     def _parse(self, text: str, row: Row, column: str, expected: str) -> float:
-        text = text.replace("\u2212", "-")
+        text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
         if doubt := _AMBIGUOUS.fullmatch(text):
             if doubt[1] not in self._decimal_marks:
                 whole, rest = text.split(doubt[1])

@@ -2,6 +2,8 @@
 
 import csv
 import re
+import string
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -15,9 +17,14 @@ MAX_LINES_ABOVE_HEADER = 200
 _DELIMITERS = ",;\t|"
 
 
+def keyword(text: str) -> str:
+    """A word without its letter case, its full-width forms, or the marks around it."""
+    return unicodedata.normalize("NFKC", text).casefold().strip(string.whitespace + ".")
+
+
 def column_key(title: str) -> str:
-    """ "Start (s)" and " START" are both "start"."""
-    return re.sub(r"[(\[](s|sec|secs|seconds)[)\]]|[\W_]", "", title.lower())
+    """`Start (s)` and `START` are both `start`."""
+    return re.sub(r"[(\[](s|sec|secs|seconds)[)\]]|[\W_]", "", keyword(title))
 
 
 @dataclass(frozen=True)

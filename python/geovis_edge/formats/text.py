@@ -61,6 +61,8 @@ def read_json(path: Path, shape: type[T]) -> T:
 
 def parse_json(text: str, shape: type[T], path: Path, line: int | None = None) -> T:
     """Parse a document, or the one `line` of a JSON Lines file."""
+    if not text or text.isspace():
+        raise InputError(f"{path} is empty.")
     try:
         try:
             return msgspec.json.decode(text, type=shape, strict=False)

@@ -8,7 +8,7 @@ from geovis_edge.errors import InputError
 from geovis_edge.formats.atomic import PathLike
 from geovis_edge.formats.numbers import Numbers
 from geovis_edge.formats.spreadsheet import id_from_cell, id_to_cell, name_to_cell, write_table
-from geovis_edge.formats.table import Row, Table
+from geovis_edge.formats.table import Row, Table, keyword
 
 COLUMNS = ("entity", "id", "start", "end", "label", "target", "confidence")
 REQUIRED = ("id", "start", "end", "label")
@@ -34,7 +34,7 @@ def read_timeline_csv(path: Path) -> Iterator[tuple[Segment, str]]:
 def _entity(row: Row) -> Entity:
     if "entity" not in row.table.columns:
         return "person"
-    entity = _ENTITIES.get(row["entity"].strip().lower())
+    entity = _ENTITIES.get(keyword(row["entity"]))
     if entity is None:
         raise InputError(
             f'{row.where}: "entity" must be person or object, but is "{row["entity"]}".'

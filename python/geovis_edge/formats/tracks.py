@@ -81,10 +81,10 @@ def _read(path: Path) -> Tracks | Detections:
         return read_cvat(path)
     if re.match(r"{|\[\s*[]{]", start):
         return _read_json(path, start)
-    if is_mot(start):
-        return read_mot(path)
     if found := read_mediapipe(path):
         return found
+    if is_mot(start):
+        return read_mot(path)
     raise InputError(f"{path} {'holds no tracks' if start else 'is empty'}. Expected {_KNOWN}.")
 
 

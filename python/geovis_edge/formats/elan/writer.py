@@ -33,6 +33,8 @@ def write_elan(timeline: Timeline, path: PathLike, video: PathLike | None = None
     # ELAN counts from zero, so Unix times are moved there, and moved back on reading.
     fits = all(0 <= time < _LATEST_SECONDS for time in times)
     origin = 0 if fits else math.floor(min(segment.start for segment in timeline))
+    if max(times, default=0) - origin >= _LATEST_SECONDS:
+        raise InputError(f"an .eaf file spans at most {_LATEST_SECONDS // 86400} days. Write CSV.")
     now = datetime.now(timezone.utc).isoformat(timespec="seconds")
     root = Element("ANNOTATION_DOCUMENT", _DOCUMENT, DATE=now)
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
