@@ -137,4 +137,5 @@ def _limb(root: Array, goal: Array, length: float, bulge: Array) -> tuple[Array,
     span = np.minimum(span, length)
     across = bulge - along * (bulge * along).sum(axis=-1, keepdims=True)
     across /= np.linalg.norm(across, axis=-1, keepdims=True)
-    return root + (along * span + across * np.sqrt(length**2 - span**2)) / 2, root + along * span
+    fold = np.sqrt((length - span) * (length + span))
+    return root + (along * span + across * fold) / 2, root + along * span

@@ -26,7 +26,6 @@ AFFORDANCES = {
     "drinking": "drinkable",
     "placing": "placeable",
 }
-_TABLE_HEIGHT = 0.86
 _SEAT_WIDTH = 1.5
 _SIZES = {"cup": (0.17, 0.19), "box": (0.36, 0.23), "bowl": (0.28, 0.18)}
 
@@ -57,12 +56,14 @@ def simulate_tabletop(
 class _Thing:
     """An object, on the axes of the body whose seat it is at."""
 
-    def __init__(self, name: str, seat: int, number: int) -> None:
+    def __init__(self, name: str, seat: int, number: int, build: Build) -> None:
         self.name, self.seat, self.id = name, seat, f"{name}{number}"
         self.size = np.array(_SIZES[name])
         far = (0.45 * np.sin(2.4 * number), 0.85)
         x, z = {"cup": (-0.46, 0.36), "box": (0.62, 0.3), "bowl": far}[name]
-        self.home = np.array([x, _TABLE_HEIGHT + self.size[1] / 2, z])
+        # The table is at each person's hips, so that short and tall ones reach alike.
+        scale = build.arm / Build().arm
+        self.home = np.array([x * scale, build.hip_height + self.size[1] / 2, z * scale])
         self.centre = Keyframes(0.0, self.home)
         self.lift = Keyframes(0.0, np.zeros(3))
 
@@ -79,7 +80,9 @@ class _Diner:
     script: list[Segment] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._rests = [np.array([0.17 * side, _TABLE_HEIGHT + 0.04, 0.14]) for side in SIDES]
+        self._rests = [
+            np.array([0.17 * side, self.build.hip_height + 0.02, 0.14]) for side in SIDES
+        ]
         self.wrists = [Keyframes(0.0, rest) for rest in self._rests]
         self.lifts = [Keyframes(0.0, np.zeros(3)) for _ in SIDES]
         self.bend = Keyframes(0.0, (0.04, 0, 0.1))
@@ -163,7 +166,8 @@ def _film(name: str, diners: list[_Diner], objects: int, times: Array, seed: int
 
     handled = [(kind, seat, seat + 1) for kind in ("cup", "box") for seat in range(len(diners))]
     bowls = [("bowl", number % count, number + 1) for number in range(objects - len(handled))]
-    things = [_Thing(*thing) for thing in (handled + bowls)[:objects]]
+    builds = [diner.build for diner in diners] or [Build()]
+    things = [_Thing(kind, seat, n, builds[seat]) for kind, seat, n in (handled + bowls)[:objects]]
 
     keypoints = np.ones((frames, len(diners), len(SKELETON), 3), np.float32)
     for seat, diner in enumerate(diners):
