@@ -76,6 +76,15 @@ def test_a_line_past_the_limit_is_refused(saved):
         len(read_tracks_jsonl(path))
 
 
+def test_a_short_line_cannot_claim_vast_memory(saved):
+    objects = [{"id": 1, "box": None, "appearance": [0] * 50_000}] + [
+        {"id": 1, "box": None}
+    ] * 50_000
+    path = saved("a.jsonl", HEADER + json.dumps({"time": 0, "objects": objects}))
+    with pytest.raises(InputError, match=r"line 2: .* pass the limit"):
+        len(read_tracks_jsonl(path))
+
+
 def test_another_encoding_is_named(tmp_path):
     (path := tmp_path / "a.jsonl").write_text(HEADER, encoding="utf-16")
     with pytest.raises(InputError, match="UTF-8"):

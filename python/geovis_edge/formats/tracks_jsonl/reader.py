@@ -19,6 +19,7 @@ from geovis_edge.formats.tracks_jsonl.appearance import Appearance, unpack
 
 _LINES_PER_CHUNK = 48  # With many more, the parsed numbers no longer fit the cache.
 _CHARACTERS_PER_CHUNK = 8 << 20
+_MAX_APPEARANCE_VALUES = 1 << 25  # Rows without a vector cost no text, but as much memory.
 _MISSING_JOINT = (np.nan, np.nan, 0.0)
 
 Joint = Annotated[tuple[float | None, ...], msgspec.Meta(min_length=2, max_length=3)]
@@ -155,6 +156,11 @@ def _vectors(rows: Sequence[Person | Object]) -> Floats | None:
         return None
     if len(widths) > 1:
         raise InputError(f"appearance vectors need one width, but have {widths}.")
+    if len(rows) * widths[0] > _MAX_APPEARANCE_VALUES:
+        raise InputError(
+            f"{len(rows)} appearance vectors of width {widths[0]} pass the limit of"
+            f" {_MAX_APPEARANCE_VALUES:,} values."
+        )
     table = np.full((len(rows), widths[0]), np.nan, np.float32)
     table[list(vectors)] = list(vectors.values())
     return table
