@@ -28,3 +28,8 @@ def overlaps(first: Boxes, second: Boxes) -> NDArray[np.float64]:
     shared = intersections(first, second)
     union = extents(first).prod(-1)[:, None] + extents(second).prod(-1)[None] - shared
     return np.asarray(shared / np.maximum(union, 1e-12))
+
+
+def grown(boxes: Boxes, share: float) -> Boxes:
+    """With a margin of `share` of the longer side all round."""
+    return np.asarray(boxes + share * extents(boxes).max(-1, keepdims=True) * [-1, -1, 1, 1])

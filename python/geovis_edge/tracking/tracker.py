@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from geovis_edge.errors import InputError, needs_extra
-from geovis_edge.tracking.boxes import Boxes, centers, extents, overlaps
+from geovis_edge.tracking.boxes import Boxes, centers, extents, grown, intersections, overlaps
 
 MIN_JOINT_CONFIDENCE = 0.3
 MIN_OVERLAP = 0.2
@@ -58,7 +58,8 @@ class Tracker:
         self._assign = linear_sum_assignment
         self._keep, self._min_score = keep, min_score
         self._tracks: dict[int, _Track] = {}
-        self._last_id = 0
+        self.count = 0
+        """Tracks started so far."""
 
     def update(
         self,
@@ -66,8 +67,12 @@ class Tracker:
         boxes: ArrayLike,
         scores: ArrayLike | None = None,
         names: Sequence[str | None] | None = None,
+        may_start: Sequence[bool] | None = None,
     ) -> list[int | None]:
-        """Take one frame's boxes, x1 y1 x2 y2. A weak stray or a box with NaN gets None."""
+        """Take one frame's boxes, x1 y1 x2 y2, and give each an id.
+
+        A box gets None if it has a NaN, or continues no track and is weak or may not start one.
+        """
         found = np.array(boxes, np.float64)
         found = found if found.size else found.reshape(0, 4)
         weights = np.ones(len(found)) if scores is None else np.asarray(scores, np.float64)
@@ -88,15 +93,22 @@ class Tracker:
             track = matches.get(row)
             if track is not None:
                 track.move(found[row], time)
-            elif strong[row]:
-                self._last_id += 1
-                track = self._tracks[self._last_id] = _Track(self._last_id, found[row], time)
+            elif strong[row] and (may_start is None or may_start[row]):
+                self.count += 1
+                track = self._tracks[self.count] = _Track(self.count, found[row], time)
             else:
                 continue
             if name is not None:
                 track.votes[name] += weights[row]
             ids[row] = track.id
         return ids
+
+    def __contains__(self, track_id: int) -> bool:
+        return track_id in self._tracks
+
+    def move(self, track_id: int, time: float, box: Boxes) -> None:
+        """Say where a current track is, when it was followed by other means."""
+        self._tracks[track_id].move(box, time)
 
     def name_of(self, track_id: int) -> str | None:
         """The name that a current track's boxes carried most, weighted by their scores."""
@@ -122,6 +134,10 @@ class Tracker:
         leap = np.linalg.norm(centers(boxes)[:, None] - centers(expected)[None], axis=-1) / larger
         alike = larger <= MAX_SIZE_RATIO * np.minimum(box_sizes, track_sizes)
         renamed = np.array(names, object)[:, None] != np.array([t.name for t in tracks], object)
+        # Someone who walks into the picture grows from a head to a body.
+        smaller = np.minimum(extents(boxes).prod(1)[:, None], extents(expected).prod(1))
+        nested = (intersections(boxes, expected) > smaller / 2) & ~renamed
+        near = (leap <= MAX_LEAP) & (nested | (alike & (~renamed | (overlap > 0))))
         staleness = np.array([time - track.time for track in tracks]) / max(self._keep, 1e-9)
         extra = OTHER_NAME_COST * renamed + STALE_COST * staleness
 
@@ -130,7 +146,7 @@ class Tracker:
         for candidates, allowed, cost in (
             (strong, overlap >= MIN_OVERLAP, 1 - overlap),
             (weak, overlap >= MIN_WEAK_OVERLAP, 1 - overlap),
-            (strong, (leap <= MAX_LEAP) & alike & (~renamed | (overlap > 0)), leap),
+            (strong, near, leap),
         ):
             pairs = free & allowed & candidates[:, None]
             if not pairs.any():
@@ -159,8 +175,7 @@ def skeleton_boxes(keypoints: ArrayLike) -> Boxes:
     points = np.where(visible_joints(joints)[..., None], joints[..., :2], np.nan)
     low, high = np.fmin.reduce(points, 1), np.fmax.reduce(points, 1)
     # Seen from the side, joints lie nearly on a line, whose box would overlap nothing.
-    margin = 0.1 * (high - low).max(1, keepdims=True)
-    return np.hstack([low - margin, high + margin])
+    return grown(np.hstack([low, high]), 0.1)
 
 
 def track_skeletons(tracker: Tracker, time: float, keypoints: ArrayLike) -> list[int | None]:

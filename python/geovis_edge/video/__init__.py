@@ -1,0 +1,6 @@
+"""Tracks from a video file, a webcam or a network camera."""
+
+from geovis_edge.video.reader import VideoTracks, read_video
+from geovis_edge.video.source import is_video
+
+__all__ = ["VideoTracks", "is_video", "read_video"]

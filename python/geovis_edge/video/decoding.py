@@ -1,0 +1,166 @@
+"""Opens a video, and decodes a recording into timed, upright pictures."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.video.frame import VideoFrame
+from av.video.stream import VideoStream
+from PIL import Image
+
+from geovis_edge.errors import InputError
+from geovis_edge.video.source import Source
+
+MAX_PIXELS = 8192 * 4320
+MISSING_SECONDS = 1.0  # a file that ends this much before its stated length is cut off
+NETWORK_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    size: tuple[int, int]
+    """As shown: upright, with square pixels."""
+    rate: float
+    duration: float | None
+    live: bool
+
+
+def open_video(source: Source, timeout: float) -> InputContainer:
+    """Its error has no cause attached, since PyAV's own hold the address with its password."""
+    path = Path(source.address.removeprefix("file:"))
+    if source.is_file and not path.is_file():
+        raise InputError(f"expected a video, but there is no file {source.name}.")
+    if source.is_file and not path.stat().st_size:
+        raise InputError(f"expected a video, but {source.name} is empty.")
+    try:
+        container = av.open(
+            source.address,
+            format=source.format,
+            container_options={} if source.is_file else NETWORK_OPTIONS,
+            timeout=None if source.is_file else timeout,
+            metadata_errors="replace",
+        )
+    except av.FFmpegError as error:
+        reason = (
+            f"no answer in {timeout:g} s" if isinstance(error, av.ExitError) else error.strerror
+        )
+        if source.is_file and isinstance(error, av.InvalidDataError | EOFError):
+            reason = "it is not a video, or it was cut off before its index"
+    else:
+        cover = av.stream.Disposition.attached_pic
+        if any(cover not in stream.disposition for stream in container.streams.video):
+            return container
+        reason = "it has sound but no video" if container.streams.audio else "it has no video"
+        container.close()
+    raise InputError(f"cannot read {source.name}: {reason}.")
+
+
+def probe(source: Source, timeout: float) -> VideoInfo:
+    """Decodes the first frame, which alone tells the rotation."""
+    with open_video(source, timeout) as container:
+        stream = container.streams.video[0]
+        if stream.codec_context and stream.width * stream.height > MAX_PIXELS:
+            raise InputError(
+                f"{source.name} is {stream.width}x{stream.height}; the limit is 8192x4320."
+            )
+        frame = next(iter(Decoder(container)), None)
+        if frame is None:
+            raise InputError(f"cannot read {source.name}: no frame of it can be decoded.")
+        width, height = round(frame.width * (stream.sample_aspect_ratio or 1)), frame.height
+        size = (height, width) if _quarter_turns(frame) % 2 else (width, height)
+        # A server may also offer a recording, which then has a length.
+        live = not source.is_file and not (source.name.startswith("http") and container.duration)
+        return VideoInfo(size, _rate(stream), None if live else _duration(stream), live)
+
+
+class Decoder:
+    """Iterates frames, and skips damaged packets. `fault` says why the end was not clean."""
+
+    def __init__(self, container: InputContainer) -> None:
+        self._container = container
+        self.fault: str | None = None
+
+    def __iter__(self) -> Iterator[VideoFrame]:
+        stream = self._container.streams.video[0]
+        try:
+            for packet in self._container.demux(stream):
+                if packet.size:
+                    self.fault = "its last frame is incomplete" if packet.is_corrupt else None
+                try:
+                    yield from packet.decode()
+                except av.FFmpegError:
+                    self.fault = "its last frame cannot be decoded"
+        except av.FFmpegError as error:
+            self.fault = error.strerror
+
+
+class Recording:
+    """Iterates (time, frame) from time 0. Afterwards, `error` says if the file is cut off."""
+
+    def __init__(self, source: Source, timeout: float) -> None:
+        self._source, self._timeout = source, timeout
+        self.error: InputError | None = None
+
+    def __iter__(self) -> Iterator[tuple[float, VideoFrame]]:
+        with open_video(self._source, self._timeout) as container:
+            stream = container.streams.video[0]
+            period, duration = 1 / _rate(stream), _duration(stream)
+            time, end, origin = -period, 0.0, math.inf
+            for frame in (decoder := Decoder(container)):
+                stamp = frame.time if frame.pts is not None else None
+                if stamp is not None and stamp - origin < time - MISSING_SECONDS:
+                    origin = stamp - (time + period)  # the start, or recordings joined end to end
+                moment = time + period if stamp is None else stamp - origin
+                if moment > time:
+                    time = moment
+                    end = time + max(float(frame.duration * (frame.time_base or 0)), period)
+                    yield round(time, 6), frame
+        fault = decoder.fault
+        if duration and duration - end > MISSING_SECONDS:
+            fault = f"it should last {duration:.1f} s"
+        if fault:
+            self.error = InputError(f"{self._source.name} is cut off at {end:.1f} s: {fault}.")
+
+
+class Sampler:
+    """Picks the frames nearest to a steady rate. Each keeps its true time."""
+
+    def __init__(self, rate: float, source_rate: float) -> None:
+        self._period = 1 / rate
+        self._slack = 0.5 / max(rate, source_rate)
+        self._due = float("-inf")
+
+    def wants(self, time: float) -> bool:
+        if time < self._due - self._slack:
+            return False
+        self._due = (self._due if time - self._due < self._period / 2 else time) + self._period
+        return True
+
+
+def as_picture(frame: VideoFrame, size: tuple[int, int]) -> Image.Image:
+    """Upright RGB of `size`, even if the source has changed its own."""
+    turns = _quarter_turns(frame)
+    width, height = size[::-1] if turns % 2 else size
+    picture = Image.fromarray(frame.to_ndarray(width=width, height=height, format="rgb24"))
+    return picture.rotate(90 * turns, expand=True) if turns else picture
+
+
+def _quarter_turns(frame: VideoFrame) -> int:
+    return round(frame.rotation / 90) % 4
+
+
+def _rate(stream: VideoStream) -> float:
+    return float(stream.guessed_rate or stream.average_rate or 25)
+
+
+def _duration(stream: VideoStream) -> float | None:
+    """Of the video alone, since its sound may be longer."""
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    container = stream.container
+    if isinstance(container, InputContainer) and container.duration and len(container.streams) == 1:
+        return (container.duration - max(container.start_time or 0, 0)) / av.time_base
+    return None

@@ -1,0 +1,1 @@
+"""The default networks: their published weights, turned into ONNX without PyTorch."""
