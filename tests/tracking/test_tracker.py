@@ -56,3 +56,8 @@ def test_missing_joints_do_not_move_a_skeleton():
 def test_a_wrong_shape_is_named():
     with pytest.raises(InputError, match=r"\(1, 5\)"):
         Tracker().update(0, [[0, 0, 1, 1, 0.9]])
+
+
+def test_a_head_that_grows_into_a_body_is_one_person():
+    tracker = Tracker()
+    assert tracker.update(0, [[100, 440, 140, 480]]) == tracker.update(1, [[80, 180, 190, 480]])

@@ -35,7 +35,7 @@ class _Track:
 
     def expected(self, time: float) -> Boxes:
         shift = self.velocity * min(time - self.time, COAST_SECONDS)
-        return self.box + np.concatenate([shift, shift])
+        return np.asarray(self.box + np.tile(shift, 2))
 
     def move(self, box: Boxes, time: float) -> None:
         if (elapsed := time - self.time) > 0:

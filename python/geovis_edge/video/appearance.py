@@ -24,6 +24,8 @@ class CropFeatures:
         self._size = network.size((224, 224))
 
     def __call__(self, picture: Image.Image, boxes: Boxes) -> NDArray[np.float32]:
-        crops = [picture.crop(box).resize(self._size, Image.Resampling.BILINEAR) for box in boxes]
+        crops = [
+            picture.crop(tuple(box)).resize(self._size, Image.Resampling.BILINEAR) for box in boxes
+        ]
         features, *_ = self._network.run_crops(as_planes(crops, IMAGENET)).values()
         return features.reshape(len(boxes), -1).astype(np.float32)

@@ -73,7 +73,7 @@ def probe(source: Source, timeout: float) -> VideoInfo:
         size = (height, width) if _quarter_turns(frame) % 2 else (width, height)
         # A server may also offer a recording, which then has a length.
         live = not source.is_file and not (source.name.startswith("http") and container.duration)
-        return VideoInfo(size, _rate(stream), None if live else _duration(stream), live)
+        return VideoInfo(size, _rate(stream), None if live else _duration(container), live)
 
 
 class Decoder:
@@ -82,15 +82,22 @@ class Decoder:
     def __init__(self, container: InputContainer) -> None:
         self._container = container
         self.fault: str | None = None
+        self.reached = 0.0
+        """The latest stamp of any stream, since the sound may outlast the pictures."""
 
     def __iter__(self) -> Iterator[VideoFrame]:
         stream = self._container.streams.video[0]
         try:
-            for packet in self._container.demux(stream):
+            for packet in self._container.demux():
+                if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
+                    ticks = stamp + (packet.duration or 0)
+                    self.reached = max(self.reached, float(ticks * (packet.time_base or 0)))
+                if packet.stream.index != stream.index:
+                    continue
                 if packet.size:
                     self.fault = "its last frame is incomplete" if packet.is_corrupt else None
                 try:
-                    yield from packet.decode()
+                    yield from stream.decode(packet)
                 except av.FFmpegError:
                     self.fault = "its last frame cannot be decoded"
         except av.FFmpegError as error:
@@ -107,8 +114,9 @@ class Recording:
     def __iter__(self) -> Iterator[tuple[float, VideoFrame]]:
         with open_video(self._source, self._timeout) as container:
             stream = container.streams.video[0]
-            period, duration = 1 / _rate(stream), _duration(stream)
-            time, end, origin = -period, 0.0, math.inf
+            period, duration = 1 / _rate(stream), _duration(container)
+            stream.thread_type = "AUTO"
+            time, origin = -period, math.inf
             for frame in (decoder := Decoder(container)):
                 stamp = frame.time if frame.pts is not None else None
                 if stamp is not None and stamp - origin < time - MISSING_SECONDS:
@@ -116,13 +124,14 @@ class Recording:
                 moment = time + period if stamp is None else stamp - origin
                 if moment > time:
                     time = moment
-                    end = time + max(float(frame.duration * (frame.time_base or 0)), period)
                     yield round(time, 6), frame
         fault = decoder.fault
-        if duration and duration - end > MISSING_SECONDS:
+        if duration and decoder.reached < duration - MISSING_SECONDS:
             fault = f"it should last {duration:.1f} s"
         if fault:
-            self.error = InputError(f"{self._source.name} is cut off at {end:.1f} s: {fault}.")
+            self.error = InputError(
+                f"{self._source.name} is cut off at {time + period:.1f} s: {fault}."
+            )
 
 
 class Sampler:
@@ -156,11 +165,5 @@ def _rate(stream: VideoStream) -> float:
     return float(stream.guessed_rate or stream.average_rate or 25)
 
 
-def _duration(stream: VideoStream) -> float | None:
-    """Of the video alone, since its sound may be longer."""
-    if stream.duration and stream.time_base:
-        return float(stream.duration * stream.time_base)
-    container = stream.container
-    if isinstance(container, InputContainer) and container.duration and len(container.streams) == 1:
-        return (container.duration - max(container.start_time or 0, 0)) / av.time_base
-    return None
+def _duration(container: InputContainer) -> float | None:
+    return container.duration / av.time_base if container.duration else None

@@ -33,7 +33,7 @@ class Painter:
         self._hands = np.array([j.endswith(("wrist", "hand")) for j in tracks.skeleton.joints])
         self._segments = timeline.by_entity()
         self._colours = label_colours(
-            *((s.label for s in timeline if s.entity == kind) for kind in ("person", "object"))
+            *([s.label for s in timeline if s.entity == kind] for kind in ("person", "object"))
         )
         self._zones = {zone.name: np.multiply(zone.box, size * 2) for zone in zones}
         self._stroke = max(1, round(max(size) / 400))

@@ -20,8 +20,8 @@ from geovis_edge.video.people import People
 from geovis_edge.video.poses import PoseEstimator, estimator_for
 from geovis_edge.video.status import Status
 
-REFRESH_SECONDS = 2.0
-REFRESH_SECONDS_WITHOUT_OBJECTS = 4.0
+REFRESH_SECONDS = 3.0
+REFRESH_SECONDS_WITHOUT_OBJECTS = 5.0
 
 
 @dataclass(frozen=True)

@@ -54,8 +54,8 @@ def without_secrets(url: str) -> str:
     """Hide the user, the password and the query, and a password that a camera wants in its path."""
     # Up to the last @, since people paste passwords with @, / and # in them.
     url = re.sub(r"(?s)^(\s*[a-zA-Z][\w+]+:/+|(?=[^/:]+:.*@[^/]+/)).*@", r"\1***@", url)
-    url = re.sub(r"(?is)(pass\w*|pwd|token|secret|key|auth)=.*", r"\1=***", url)
-    return re.sub(r"(?s)\?.*", "?***", url) if URL.match(url) else url
+    hidden = re.sub(r"(?is)(\?|(?:pass\w*|pwd|token|secret|key|auth)=).*", r"\1***", url)
+    return hidden if URL.match(url.strip()) else url
 
 
 def _text(source: SourceLike) -> str:

@@ -1,0 +1,74 @@
+import wave
+
+import numpy as np
+import pytest
+from tests.video.scenes import SIZE, read_drawn, scene, write_video
+
+from geovis_edge.errors import InputError
+
+
+def times_of(path, **options):
+    return [frame.time for frame in read_drawn(path, **options)]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("12:30 é.mp4", "h264"), ("a.mkv", "h264"), ("a.ts", "h264"), ("a.gif", "gif")],
+)
+def test_uneven_times_are_kept_and_start_at_zero(tmp_path, name, codec):
+    times = np.array([0, 0.1, 0.4, 0.5, 2.5, 2.7])
+    path = write_video(tmp_path / name, [scene([20 * i]) for i in range(6)], times + 5, codec)
+    assert times_of(path) == pytest.approx(times, abs=1e-3)
+
+
+@pytest.mark.parametrize("fps", [12, 25, 60])
+def test_a_faster_video_is_analysed_at_the_rate_asked_for(tmp_path, fps):
+    path = write_video(tmp_path / "a.mp4", [scene()] * 3 * fps, np.arange(3 * fps) / fps)
+    assert times_of(path, rate=5) == pytest.approx(np.arange(15) / 5, abs=0.51 / fps)
+
+
+def test_recordings_joined_end_to_end_keep_rising(tmp_path):
+    part = write_video(tmp_path / "part.ts", [scene()] * 20).read_bytes()
+    (tmp_path / "both.ts").write_bytes(part + part)
+    assert times_of(tmp_path / "both.ts") == pytest.approx(np.arange(40) / 10)
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_phone_video_is_turned_upright(tmp_path, turns):
+    stored = np.ascontiguousarray(np.rot90(scene(cups=[(40, 20)]), -turns))
+    tracks = read_drawn(write_video(tmp_path / "a.mp4", [stored] * 2, rotation=90 * turns))
+    assert tracks.size == SIZE
+    assert next(iter(tracks)).boxes[0] == pytest.approx([40, 20, 64, 44], abs=2)
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {})])
+def test_a_cut_off_file_gives_its_frames_and_then_an_error(tmp_path, name, options):
+    path = write_video(tmp_path / name, [scene([4 * i]) for i in range(60)], **options)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
+    frames = []
+    with pytest.raises(InputError, match=r"is cut off at \d.\d s: it should last 6.0 s"):
+        frames.extend(iter(read_drawn(path)))
+    assert 10 < len(frames) < 50
+    lenient = read_drawn(path, strict=False)
+    assert len(lenient) == len(frames)
+    assert "cut off" in str(lenient.status.error)
+
+
+def test_files_without_pictures_say_what_they_are(tmp_path):
+    (tmp_path / "empty.mp4").touch()
+    (tmp_path / "text.mp4").write_text("not a video")
+    whole = write_video(tmp_path / "whole.mp4", [scene([i]) for i in range(20)]).read_bytes()
+    (tmp_path / "half.mp4").write_bytes(whole[: len(whole) // 2])
+    with wave.open(str(tmp_path / "sound.mp4"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(16000))
+    reasons = {
+        "absent": "there is no file",
+        "empty": "is empty",
+        "text": "not a video",
+        "half": "cut off before its index",
+        "sound": "sound but no video",
+    }
+    for name, reason in reasons.items():
+        with pytest.raises(InputError, match=reason):
+            read_drawn(tmp_path / f"{name}.mp4")

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from PIL import Image
+from tests.video.scenes import ColourDetector, ColourPose, scene
+
+from geovis_edge.video.pipeline import Pipeline, Stages
+from geovis_edge.video.status import Status
+
+
+def analyse(pictures, detector=None, pose=None, appearance=None, objects=True, every_frame=False):
+    stages = Stages(detector or ColourDetector(), pose or ColourPose(), appearance)
+    pipeline = Pipeline(stages, objects, every_frame, Status())
+    return [pipeline.analyse(i / 10, Image.fromarray(p)) for i, p in enumerate(pictures)]
+
+
+def test_a_still_scene_with_sensor_noise_costs_one_detection_and_no_more_poses():
+    detector, pose = ColourDetector(), ColourPose()
+    random, still = np.random.default_rng(0), scene([100], [(200, 50)])
+    noisy = [(still + random.normal(0, 4, still.shape)).clip(0, 255) for _ in range(50)]
+    frames = analyse(np.uint8(noisy), detector, pose)
+    assert (detector.runs, pose.crops) == (1, 2)
+    assert (frames[-1].person_ids, frames[-1].object_ids) == ([1], ["cup1"])
+
+
+def test_following_gives_the_skeletons_of_detecting_every_frame():
+    pictures, detector = [scene([20 + 4 * i]) for i in range(60)], ColourDetector()
+    plain = analyse(pictures, every_frame=True)
+    for ours, theirs in zip(analyse(pictures, detector)[1:], plain[1:], strict=True):
+        assert ours.person_ids == theirs.person_ids == [1]
+        np.testing.assert_allclose(ours.keypoints, theirs.keypoints)
+    assert detector.runs <= 3
+
+
+def test_a_newcomer_is_found_at_once_while_another_is_followed():
+    frames = analyse([scene([20 + i] + [220] * (i >= 12)) for i in range(15)])
+    assert sorted(frames[14].person_ids) == [1, 2]
+
+
+def test_a_pose_that_fails_for_longer_than_a_track_is_kept_does_not_break_it():
+    pose = ColourPose(blind=lambda x: 50 < x < 200)
+    frames = analyse([scene([20 + 3 * i]) for i in range(80)], pose=pose)
+    assert [frames[i].person_ids for i in (5, 35, 79)] == [[1], [], [1]]
+
+
+@pytest.mark.parametrize(("x", "ids"), [(0, []), (100, [1])])
+def test_a_guessed_pose_starts_no_track_at_the_edge_of_the_picture(x, ids):
+    assert analyse([scene([x])] * 5, pose=ColourPose(clear=False))[-1].person_ids == ids
+
+
+def test_a_moving_object_is_followed_between_detections_under_any_name():
+    detector = ColourDetector(names=["cup", "cup", "tie"])
+    frames = analyse([scene(cups=[(20 + 6 * i, 100)]) for i in range(40)], detector)
+    assert {(*f.object_ids, *f.object_names) for f in frames} == {("cup1", "cup")}
+    assert [f.boxes[0][0] for f in frames] == pytest.approx(20 + 6 * np.arange(40), abs=2)
+    assert 3 <= detector.runs <= 6
+
+
+def test_a_hidden_object_is_left_out_and_returns_with_its_id():
+    cups = [(100, 100), (100, 200)]
+    frames = analyse([scene([90] * (10 <= i < 60), cups) for i in range(70)])
+    assert [frames[i].object_ids for i in (5, 30, 69)] == [
+        ["cup1", "cup2"],
+        ["cup2"],
+        ["cup1", "cup2"],
+    ]
+
+
+@pytest.mark.parametrize(("objects", "ids"), [(True, []), (False, []), (["chair"], ["chair1"])])
+def test_furniture_is_an_object_only_when_asked_for(objects, ids):
+    [frame] = analyse([scene(cups=[(9, 9)])], ColourDetector(["chair"]), objects=objects)
+    assert frame.object_ids == ids
+
+
+def test_each_entity_gets_the_appearance_of_its_own_box():
+    def colour(picture, boxes):
+        return np.float32([picture.getpixel(tuple(box[2:] - 2)) for box in boxes])
+
+    frame = analyse([scene([100], [(200, 50)])] * 2, appearance=colour)[-1]
+    assert frame.person_appearance.tolist() == [[255, 0, 0]]
+    assert frame.object_appearance.tolist() == [[0, 0, 255]]
