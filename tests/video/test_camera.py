@@ -1,3 +1,4 @@
+import socket
 import time
 import traceback
 from itertools import count
@@ -73,6 +74,13 @@ def test_a_refused_password_is_in_no_part_of_the_error(camera):
         read_drawn(camera.url.replace(PASSWORD, f"{PASSWORD}x"))
     assert caught.value.__context__ is None
     assert PASSWORD not in "".join(traceback.format_exception(caught.value))
+
+
+def test_a_server_that_never_answers_is_given_up_on():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"rtsp://127.0.0.1:{silent.getsockname()[1]}/door"
+        with pytest.raises(InputError, match=r"no answer in 0\.3 s"):
+            read_drawn(url, timeout=0.3)
 
 
 def test_the_clock_keeps_the_cameras_spacing_and_survives_stamps_that_jump():

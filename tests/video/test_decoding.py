@@ -54,6 +54,13 @@ def test_a_cut_off_file_gives_its_frames_and_then_an_error(tmp_path, name, optio
     assert "cut off" in str(lenient.status.error)
 
 
+def test_a_cut_off_gif_is_noticed(tmp_path):
+    path = write_video(tmp_path / "a.gif", [scene([9 * i]) for i in range(20)], codec="gif")
+    path.write_bytes(path.read_bytes()[:-300])
+    with pytest.raises(InputError, match="is cut off"):
+        times_of(path)
+
+
 def test_files_without_pictures_say_what_they_are(tmp_path):
     (tmp_path / "empty.mp4").touch()
     (tmp_path / "text.mp4").write_text("not a video")

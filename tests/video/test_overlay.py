@@ -35,7 +35,7 @@ def test_every_picture_of_the_video_is_kept_under_the_drawing(tmp_path):
     pictures = [picture for _, picture in decoded(tmp_path / "o.mp4")]
     assert len(pictures) == 30
     assert pictures[-1][10, 10] == pytest.approx([110] * 3, abs=5)
-    assert pictures[-1][190:530, 310:420, 1].max() > 200  # the skeleton, on the red bar
+    assert pictures[-1][130:350, 208:280, 1].max() > 200  # the skeleton, on the red bar
 
 
 @pytest.mark.parametrize(("name", "message"), [("a.mp4", "its own input"), ("o.png", "ends in")])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic
 
 import av
 from av.container import InputContainer
@@ -30,25 +31,25 @@ class VideoInfo:
 
 def open_video(source: Source, timeout: float) -> InputContainer:
     """Its error has no cause attached, since PyAV's own hold the address with its password."""
-    path = Path(source.address.removeprefix("file:"))
-    if source.is_file and not path.is_file():
+    if source.path and not source.path.is_file():
         raise InputError(f"expected a video, but there is no file {source.name}.")
-    if source.is_file and not path.stat().st_size:
+    if source.path and not source.path.stat().st_size:
         raise InputError(f"expected a video, but {source.name} is empty.")
+    began = monotonic()
     try:
         container = av.open(
             source.address,
             format=source.format,
-            container_options={} if source.is_file else NETWORK_OPTIONS,
-            timeout=None if source.is_file else timeout,
+            container_options={} if source.path else NETWORK_OPTIONS,
+            timeout=None if source.path else timeout,
             metadata_errors="replace",
         )
     except av.FFmpegError as error:
-        reason = (
-            f"no answer in {timeout:g} s" if isinstance(error, av.ExitError) else error.strerror
-        )
-        if source.is_file and isinstance(error, av.InvalidDataError | EOFError):
+        reason = error.strerror
+        if source.path and isinstance(error, av.InvalidDataError | EOFError):
             reason = "it is not a video, or it was cut off before its index"
+        elif monotonic() - began >= timeout:
+            reason = f"no answer in {timeout:g} s"
     else:
         cover = av.stream.Disposition.attached_pic
         if any(cover not in stream.disposition for stream in container.streams.video):
@@ -72,7 +73,7 @@ def probe(source: Source, timeout: float) -> VideoInfo:
         width, height = round(frame.width * (stream.sample_aspect_ratio or 1)), frame.height
         size = (height, width) if _quarter_turns(frame) % 2 else (width, height)
         # A server may also offer a recording, which then has a length.
-        live = not source.is_file and not (source.name.startswith("http") and container.duration)
+        live = not source.path and not (source.name.startswith("http") and container.duration)
         return VideoInfo(size, _rate(stream), None if live else _duration(container), live)
 
 
@@ -125,7 +126,9 @@ class Recording:
                 if moment > time:
                     time = moment
                     yield round(time, 6), frame
-        fault = decoder.fault
+            fault, path = decoder.fault, self._source.path
+            if path and container.format.name == "gif" and not _ends_like_a_gif(path):
+                fault = "its end mark is missing"
         if duration and decoder.reached < duration - MISSING_SECONDS:
             fault = f"it should last {duration:.1f} s"
         if fault:
@@ -167,3 +170,10 @@ def _rate(stream: VideoStream) -> float:
 
 def _duration(container: InputContainer) -> float | None:
     return container.duration / av.time_base if container.duration else None
+
+
+def _ends_like_a_gif(path: Path) -> bool:
+    """A GIF states no length, so only its last byte tells that it is whole."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 1024))
+        return file.read().rstrip(b"\0\r\n ").endswith(b";")

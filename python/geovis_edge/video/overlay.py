@@ -26,7 +26,7 @@ with needs_extra("video"):
 
 CONTAINERS = (".mp4", ".mov", ".mkv")
 BACKGROUND = "#20262d"
-MIN_SIDE, MAX_SIDE = 960, 1920  # of the longer side, so that tags are legible and files small
+MIN_SIDE, MAX_SIDE = 640, 1920  # of the longer side, so that tags are legible and files small
 HOLD_SECONDS = 0.5  # how long a frame of the tracks stays on the pictures after it
 TIME_BASE = Fraction(1, 1000)
 TIMEOUT_SECONDS = 10.0

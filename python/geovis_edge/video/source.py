@@ -27,7 +27,8 @@ class Source:
     """Safe to show."""
     address: str = field(repr=False)
     format: str | None = None
-    is_file: bool = False
+    path: Path | None = field(default=None, repr=False)
+    """Only a local file has one."""
 
     @classmethod
     def of(cls, source: SourceLike) -> "Source":
@@ -41,7 +42,7 @@ class Source:
                 return cls(f"webcam {webcam[1]}", webcam[1], "avfoundation")
             return cls(f"webcam {webcam[1]}", f"/dev/video{webcam[1]}", "v4l2")
         # Without the prefix, FFmpeg reads "12:30.mp4" as a protocol.
-        return cls(without_secrets(text), f"file:{text}", is_file=True)
+        return cls(without_secrets(text), f"file:{text}", path=Path(text))
 
 
 def is_video(source: SourceLike) -> bool:
