@@ -1,17 +1,20 @@
 """Finding the joints that a model wants among those that a pose estimator gives."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
+from geovis_edge import _engine
 from geovis_edge.data.skeleton import Skeleton
 
 Mix = list[tuple[int, float]]
 """A weighted sum of a skeleton's joints."""
 
 _SIDES = ("left", "right")
+_ANCHORS = ("neck", "left_shoulder", "right_shoulder")  # Hips are hidden too often.
 _SAME_PLACE = [("hand", "wrist"), ("wrist", "hand"), ("foot", "ankle"), ("ankle", "foot")]
 _DERIVATIONS: dict[str, list[dict[str, float]]] = {
     "head": [
@@ -56,26 +59,41 @@ def ways_to_find(joint: str, skeleton: Skeleton, _via: tuple[str, ...] = ()) -> 
     return ways
 
 
+@lru_cache(maxsize=64)
+def body_of(skeleton: Skeleton, joints: tuple[str, ...]) -> _engine.Body:
+    """The engine's plan for finding `joints` in a skeleton, and for measuring the body."""
+    bones = [
+        b for b in MEASURING_BONES if ways_to_find(b[0], skeleton) and ways_to_find(b[1], skeleton)
+    ]
+    points = list(dict.fromkeys([*joints, *(end for bone in bones for end in bone[:2])]))
+
+    def first_of(names: Sequence[str], otherwise: int) -> int:
+        return next(
+            (joints.index(name) for name in names if name in joints), otherwise % len(joints)
+        )
+
+    return _engine.Body(
+        len(skeleton),
+        [ways_to_find(point, skeleton) for point in points],
+        [(points.index(a), points.index(b), length) for a, b, length in bones],
+        [joints.index(name) for name in _ANCHORS if name in joints],
+        [
+            first_of(("left_hand", "left_wrist", "thumb_tip"), -2),
+            first_of(("right_hand", "right_wrist", "index_tip"), -1),
+            first_of(("head", "nose"), 0),
+        ],
+    )
+
+
 def locate_joints(
     keypoints: NDArray[np.float32], skeleton: Skeleton, names: Sequence[str]
 ) -> NDArray[np.float32]:
     """(rows, len(names), 2) positions of the named joints; NaN where missing."""
-    points = keypoints[..., :2].copy()
-    missing = (points == 0).all(-1) | np.isnan(points).any(-1)
-    if keypoints.shape[-1] == 3:
-        missing |= ~(keypoints[..., 2] >= 0.3)
-    points[missing] = np.nan
-    found = np.full((len(points), len(names), 2), np.nan, np.float32)
-    for column, name in enumerate(names):
-        for mix in reversed(ways_to_find(name, skeleton)):
-            mixed = sum(points[:, index] * weight for index, weight in mix)
-            found[:, column] = np.where(np.isnan(mixed), found[:, column], mixed)
-    return found
+    distinct = tuple(dict.fromkeys(names))
+    points, _ = body_of(skeleton, distinct).locate(keypoints)
+    return points[:, [distinct.index(name) for name in names]]
 
 
 def torso_lengths(keypoints: NDArray[np.float32], skeleton: Skeleton) -> NDArray[np.float32]:
     """(rows,) torso length in pixels that each skeleton's visible bones suggest; else NaN."""
-    a, b, usual = zip(*MEASURING_BONES, strict=True)
-    bones = locate_joints(keypoints, skeleton, a) - locate_joints(keypoints, skeleton, b)
-    sizes = np.sort(np.linalg.norm(bones, axis=-1) / np.float32(usual), axis=1)
-    return sizes[np.arange(len(sizes)), np.isfinite(sizes).sum(1) // 2]
+    return body_of(skeleton, ("neck",)).locate(keypoints)[1]

@@ -1,0 +1,167 @@
+// The module geovis_edge._engine. _engine.pyi describes it.
+#include <pybind11/stl.h>
+
+#include "bindings/streams.h"
+#include "bindings/tensors.h"
+#include "errors.h"
+#include "models/native.h"
+#include "stream/rules.h"
+
+namespace geovis::bindings {
+namespace {
+
+template <class Error>
+void translate(const char* name) {
+  static const char* const python_name = name;
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Error& error) {
+      py::set_error(py::module_::import("geovis_edge.errors").attr(python_name), error.what());
+    }
+  });
+}
+
+template <class T>
+T field(py::handle object, const char* name) {
+  return object.attr(name).cast<T>();
+}
+
+// The card's types bound each of these values, and Python has checked that they fit each other.
+FeatureSpec read_features(py::handle f) {
+  return {field<double>(f, "rate"),           static_cast<int>(py::len(f.attr("joints"))),
+          field<int>(f, "near_people"),       field<int>(f, "near_objects"),
+          field<float>(f, "reach"),           field<bool>(f, "absolute"),
+          field<bool>(f, "zones_only"),       field<int>(f, "person_appearance"),
+          field<int>(f, "object_appearance"), field<std::vector<std::string>>(f, "names")};
+}
+
+LabelSpec read_labels(py::handle labels) {
+  const auto rows = field<std::vector<std::vector<float>>>(labels, "transitions");
+  LabelSpec spec{static_cast<int>(rows.size()), {}, field<std::vector<bool>>(labels, "has_target")};
+  for (size_t to = 0; to < rows.size(); ++to) {
+    for (const std::vector<float>& from : rows) spec.transitions.push_back(from.at(to));
+  }
+  return spec;
+}
+
+DecodingSpec read_decoding(py::handle d) {
+  return {
+      field<int>(d, "window"),   field<int>(d, "lag"),          field<float>(d, "least_confidence"),
+      field<bool>(d, "offline"), read_labels(d.attr("people")), read_labels(d.attr("objects"))};
+}
+
+std::shared_ptr<BoundEngine> make_engine(py::handle features, py::handle decoding,
+                                         std::shared_ptr<Network> network, int threads) {
+  const auto names = [&](const char* kind) { return py::tuple(decoding.attr(kind).attr("names")); };
+  return std::shared_ptr<BoundEngine>(new BoundEngine{
+      {read_features(features), read_decoding(decoding), std::move(network), threads},
+      {names("people"), names("objects")}});
+}
+
+std::shared_ptr<Network> native(const std::string& family, const std::string& instruction_set,
+                                const std::map<std::string, Floats>& arrays, py::handle features,
+                                py::handle decoding) {
+  Tensors tensors;
+  for (const auto& [name, array] : arrays) {
+    tensors[name] = {{array.shape(), array.shape() + array.ndim()}, array.data()};
+  }
+  return native_network(family, instruction_set, std::move(tensors), read_features(features),
+                        read_decoding(decoding));
+}
+
+// Every point of `body` for each row of keypoints, and each row's torso length.
+py::tuple locate(const Body& body, const Floats& keypoints) {
+  if (keypoints.ndim() != 3 || keypoints.shape(1) != body.keypoints || keypoints.shape(2) < 2 ||
+      keypoints.shape(2) > 3) {
+    fail<InputError>("keypoints must have the shape (rows, ", body.keypoints, ", 2 or 3).");
+  }
+  const py::ssize_t rows = keypoints.shape(0), count = body.points.size();
+  const int width = static_cast<int>(keypoints.shape(1) * keypoints.shape(2));
+  Floats points({rows, count, py::ssize_t{2}}), torsos(rows);
+  Point* located = reinterpret_cast<Point*>(points.mutable_data());
+  for (py::ssize_t r = 0; r < rows; ++r, located += count) {
+    body.locate(keypoints.data() + r * width, width, located);
+    torsos.mutable_data()[r] = body.torso_length(located);
+  }
+  return py::make_tuple(points, torsos);
+}
+
+// Checks frames as a stream would, for those who record or gather them.
+struct FrameChecker {
+  FrameReader reader;
+  FrameCheck check;
+  double time = FrameCheck::kBeforeFirstFrame;
+
+  void take(const Frame& frame) {
+    check(frame, time);
+    time = frame.time;
+  }
+};
+
+}  // namespace
+
+PYBIND11_MODULE(_engine, m) {
+  translate<InputError>("InputError");
+  translate<ModelError>("ModelError");
+  translate<BackendError>("BackendError");
+
+  m.attr("KEYPOINT_FEATURES") = kKeypointFeatures;
+  m.attr("PAIR_FEATURES") = kPairFeatures;
+  m.attr("MOST_NEIGHBOURS") = kMostNeighbours;
+  m.attr("MOST_IN_FRAME") = rules::kMostInFrame;
+  m.attr("WIDEST_APPEARANCE") = rules::kWidestAppearance;
+  m.attr("TIME_TOLERANCE") = rules::kTimeTolerance;
+  m.attr("PERSON_MEMORY") = rules::kPersonMemory;
+  m.def("instruction_sets", &instruction_sets);
+
+  py::class_<Body>(m, "Body")
+      .def(py::init<int, decltype(Body::points), decltype(Body::bones), std::vector<int>,
+                    std::array<int, 3>>())
+      .def("locate", &locate);
+
+  py::class_<Camera>(m, "Camera")
+      .def(py::init([](const Body& body, float width, float height, decltype(Camera::zones) zones) {
+        return Camera{body, {width, height}, std::move(zones)};
+      }));
+
+  py::class_<FrameChecker>(m, "FrameChecker")
+      .def(py::init([](py::object skeleton, float width, float height) {
+        FrameReader reader(std::move(skeleton));
+        const FrameCheck check{reader.keypoints(), {width, height}, 0, 0, {}};
+        return FrameChecker{std::move(reader), check};
+      }))
+      .def("check",
+           [](FrameChecker& self, py::handle frame) { self.take(self.reader.read(frame)); })
+      .def("check_chunk", [](FrameChecker& self, py::handle chunk, const std::string& source) {
+        self.reader.read_chunk(chunk, source, [&](const Frame& frame) { self.take(frame); });
+      });
+
+  py::class_<Network, std::shared_ptr<Network>>(m, "Network")
+      .def_static("native", &native)
+      .def_static("from_function", [](py::function run, py::handle features, int state_width) {
+        return python_network(std::move(run), read_features(features), state_width);
+      });
+
+  py::class_<BoundStream>(m, "Stream")
+      .def(py::init<std::shared_ptr<BoundEngine>, Camera, py::object>())
+      .def("push", &BoundStream::push)
+      .def("close", &BoundStream::close)
+      .def_property_readonly("untracked",
+                             [](const BoundStream& self) { return self.stream.untracked(); });
+
+  py::class_<BoundEngine, std::shared_ptr<BoundEngine>>(m, "Engine")
+      .def(py::init(&make_engine))
+      .def("push", &push_all)
+      .def("recognize", &recognize)
+      .def("forward", [](const BoundEngine& self, const py::dict& arrays) {
+        return forward(self.engine, arrays);
+      });
+
+  m.def("featurize", [](py::handle features, const std::vector<Camera>& cameras,
+                        const std::vector<py::object>& recordings) {
+    return featurize(read_features(features), cameras, recordings);
+  });
+}
+
+}  // namespace geovis::bindings

@@ -1,0 +1,30 @@
+// The engine's results as Python's Update, Guess and Segment.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include <vector>
+
+#include "stream/stream.h"
+
+namespace geovis::bindings {
+
+namespace py = pybind11;
+
+class ResultWriter {
+ public:
+  ResultWriter(py::tuple person_labels, py::tuple object_labels);
+
+  // Both empty what they read.
+  py::list segments(std::vector<Segment>& segments) const;
+  py::object update(Stream& stream) const;
+
+ private:
+  py::dict guesses(const TrackTable& table, const py::tuple& labels) const;
+
+  py::tuple person_labels_, object_labels_;
+  py::str person_ = "person", object_ = "object";
+  py::object update_type_, guess_type_, segment_type_;
+};
+
+}  // namespace geovis::bindings

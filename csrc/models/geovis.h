@@ -1,0 +1,180 @@
+// GeoVis-GNN's forward pass. python/geovis_edge/nn/geovis.py is its definition.
+#pragma once
+
+#include <algorithm>
+
+#include "models/layers.h"
+#include "models/network.h"
+#include "ops/channel_fusion.h"
+#include "ops/entity_attention.h"
+#include "ops/join_pairs.h"
+#include "ops/keypoint_attention.h"
+#include "ops/neighbour_max.h"
+#include "stream/spec.h"
+
+namespace geovis {
+
+template <class Device>
+class GeoVis final : public Network {
+ public:
+  GeoVis(Tensors tensors, const FeatureSpec& features, const DecodingSpec& decoding);
+
+  int state_width() const override { return frame_gru_.outputs() + segment_gru_.outputs(); }
+
+  // Small weights stay in the cache, so the rows should too; large ones must be read seldom.
+  int preferred_rows() const override {
+    return std::clamp<size_t>(weights_.count() / 2048, 48, 1024);
+  }
+
+  void forward(const Inputs& in, const Outputs& out, Scratch& scratch) const override {
+    const Links links{in.links, features_.near_people, features_.neighbours()};
+    const int people = in.people.rows, objects = in.objects.rows;
+    const auto of_people = [&](Matrix rows) { return rows.slice_rows(0, people); };
+    const auto of_objects = [&](Matrix rows) { return rows.slice_rows(people, objects); };
+
+    // Each block writes beside the last, so that joining two of them copies nothing.
+    const int frame_width = frame_gru_.outputs(), context_width = context_.outputs();
+    const int message_width = context_.people.inputs - frame_width;
+    const int summary_width = context_width + segment_gru_.outputs();
+    const Matrix all =
+        scratch.matrix(people + objects, message_width + frame_width + summary_width);
+    const Matrix graph = all.slice_columns(0, message_width + frame_width);
+    const Matrix frames = all.slice_columns(message_width, frame_width);
+    const Matrix summary = all.slice_columns(graph.columns, summary_width);
+    const Matrix context = summary.slice_columns(0, context_width);
+    const Matrix segments = summary.slice_columns(context_width, segment_gru_.outputs());
+
+    const Matrix pairs = embed_pairs(in, scratch);
+    const Matrix entities =
+        fuse(geometry(in, links, scratch), appearance(in, pairs, links, scratch), links, scratch);
+    frame_gru_(Device{}, entities, in.tracks, nullptr, out.state, frames, scratch);
+
+    entity_attention(Device{}, entity_graph_, frames, pairs, links, graph, scratch);
+    context_(Device{}, of_people(graph), of_objects(graph), context);
+
+    // The gate is shut on most steps, which spares the segment GRU's weights.
+    linear(Device{}, gate_, context, out.gates, Activation::kNone);
+    segment_gru_(Device{}, context, in.tracks, out.gates.data,
+                 out.state.slice_columns(frame_width, segments.columns), segments, scratch);
+
+    linear(Device{}, person_head_, of_people(summary), out.person_scores, Activation::kNone);
+    linear(Device{}, object_head_, of_objects(summary), out.object_scores, Activation::kNone);
+    const Matrix ends = scratch.matrix(people + objects, pairs.columns);
+    const Matrix joined = scratch.matrix(out.target_scores.rows, pairs.columns);
+    target_ends_(Device{}, of_people(summary), of_objects(summary), ends, Activation::kNone);
+    join_pairs(Device{}, ends, pairs, links, joined);
+    linear(Device{}, target_score_, joined, out.target_scores, Activation::kNone);
+  }
+
+ private:
+  static Matrix view(float* values, int rows, int columns) {
+    return {values, rows, columns, columns};
+  }
+
+  Matrix embed_pairs(const Inputs& in, Scratch& scratch) const {
+    const int slots = features_.neighbours();
+    const Matrix people = view(in.people.pairs, in.people.rows * slots, kPairFeatures);
+    const Matrix objects = view(in.objects.pairs, in.objects.rows * slots, kPairFeatures);
+    const Matrix embedded = scratch.matrix(people.rows + objects.rows, pairs_.outputs());
+    pairs_(Device{}, people, objects, embedded);
+    return embedded;
+  }
+
+  Matrix geometry(const Inputs& in, Links links, Scratch& scratch) const {
+    const int people = in.people.rows, objects = in.objects.rows, joints = features_.joints;
+    const Matrix attended = scratch.matrix(people * joints + objects * 2, 2 * kKeypointFeatures);
+    keypoint_attention(Device{}, keypoint_attention_,
+                       view(in.people.keypoints, people, joints * kKeypointFeatures),
+                       view(in.objects.keypoints, objects, 2 * kKeypointFeatures), links, attended,
+                       scratch);
+    const Matrix keypoints =
+        dense<Device>(convolution_, dense<Device>(theta_, attended, scratch), scratch);
+    const Matrix embedded = scratch.matrix(people + objects, geometry_.outputs());
+    geometry_(Device{}, view(keypoints.data, people, joints * keypoints.columns),
+              view(keypoints.row(people * joints), objects, 2 * keypoints.columns), embedded);
+    return embedded;
+  }
+
+  // The second row of channel fusion: pooled pairs, with appearance beside them if there is any.
+  Matrix appearance(const Inputs& in, Matrix pairs, Links links, Scratch& scratch) const {
+    const int people = in.people.rows, objects = in.objects.rows;
+    const Matrix both = scratch.matrix(
+        people + objects, std::max(second_row_.people.inputs, second_row_.objects.inputs));
+    neighbour_max(Device{}, pairs, links, both);
+    const auto embed = [&](const Linear& layer, const Inputs::Kind& kind, int first_row) {
+      const Matrix rows = both.slice_rows(first_row, kind.rows);
+      if (layer.inputs) {
+        linear(Device{}, layer, view(kind.appearance, kind.rows, layer.inputs),
+               rows.slice_columns(2 * pairs.columns, layer.outputs), Activation::kRelu);
+      }
+      return rows;
+    };
+    const Matrix embedded = scratch.matrix(people + objects, second_row_.outputs());
+    second_row_(Device{}, embed(person_appearance_, in.people, 0),
+                embed(object_appearance_, in.objects, people), embedded);
+    return embedded;
+  }
+
+  Matrix fuse(Matrix geometry, Matrix appearance, Links links, Scratch& scratch) const {
+    const Matrix scaled = scratch.matrix(geometry.rows, 2 * geometry.columns);
+    channel_fusion(Device{}, channel_fusion_, geometry, appearance, links, scaled, scratch);
+    return dense<Device>(join_, scaled, scratch);
+  }
+
+  Weights weights_;
+  const FeatureSpec features_;
+  KeypointAttention keypoint_attention_{};
+  ChannelFusion channel_fusion_{};
+  EntityAttention entity_graph_{};
+  Linear theta_{}, convolution_{}, person_appearance_{}, object_appearance_{}, join_{}, gate_{};
+  Linear person_head_{}, object_head_{}, target_score_{};
+  ByKind pairs_, geometry_, second_row_, context_, target_ends_;
+  Recurrence frame_gru_, segment_gru_;
+};
+
+template <class Device>
+GeoVis<Device>::GeoVis(Tensors tensors, const FeatureSpec& features, const DecodingSpec& decoding)
+    : weights_(std::move(tensors)), features_(features) {
+  constexpr int kAny = Weights::kAny;
+  Weights& w = weights_;
+
+  keypoint_attention_ = {w.copy("geometry.attention.receiver", {kKeypointFeatures}),
+                         w.copy("geometry.attention.sender", {kKeypointFeatures}),
+                         features.absolute};
+  theta_ = w.linear("geometry.theta", 2 * kKeypointFeatures);
+  convolution_ = w.linear("geometry.convolution", theta_.outputs);
+  geometry_ = {w, "geometry.embed", features.joints * convolution_.outputs,
+               2 * convolution_.outputs};
+  pairs_ = {w, "pairs", kPairFeatures, kPairFeatures};
+  const int row_width = geometry_.outputs(), pair_width = pairs_.outputs();
+
+  if (features.person_appearance)
+    person_appearance_ = w.linear("appearance.people", features.person_appearance);
+  if (features.object_inputs())
+    object_appearance_ = w.linear("appearance.objects", features.object_inputs());
+  second_row_ = {w, "appearance.embed", 2 * pair_width + person_appearance_.outputs,
+                 2 * pair_width + object_appearance_.outputs, row_width};
+
+  const int squeezed = w.tensor("fusion.squeeze.weight", {kAny, 4}).shape[0];
+  channel_fusion_ = {
+      w.copy("fusion.squeeze.weight", {squeezed, 4}), w.copy("fusion.squeeze.bias", {squeezed}),
+      w.copy("fusion.excite.weight", {2, squeezed}), w.copy("fusion.excite.bias", {2}), squeezed};
+  join_ = w.linear("join", 2 * row_width);
+
+  frame_gru_ = {w, "frame_gru", join_.outputs, decoding.offline};
+  const int frame_width = frame_gru_.outputs(), graph_width = 3 * frame_width + 2 * pair_width;
+  entity_graph_ = {w.copy("entity_graph.pool", {frame_width}),
+                   w.copy("entity_graph.pool_bias", {1}),
+                   w.copy("entity_graph.pair_score", {pair_width})};
+  context_ = {w, "context", graph_width, graph_width};
+  gate_ = w.linear("gate.score", context_.outputs(), 1);
+  segment_gru_ = {w, "segment_gru", context_.outputs(), decoding.offline};
+
+  const int summary = context_.outputs() + segment_gru_.outputs(), scored = decoding.window + 1;
+  person_head_ = w.linear("person_head", summary, scored * decoding.people.scored_classes());
+  object_head_ = w.linear("object_head", summary, scored * decoding.objects.scored_classes());
+  target_ends_ = {w, "target_head.ends", summary, summary, pair_width};
+  target_score_ = w.linear("target_head.score", pair_width, decoding.window);
+}
+
+}  // namespace geovis

@@ -1,0 +1,68 @@
+#include "models/weights.h"
+
+#include <algorithm>
+
+#include "errors.h"
+
+namespace geovis {
+namespace {
+
+std::string describe(const std::vector<int>& shape) {
+  std::string text;
+  for (int size : shape)
+    text += (text.empty() ? "" : " x ") + (size < 0 ? "any" : std::to_string(size));
+  return text;
+}
+
+}  // namespace
+
+const Tensor& Weights::tensor(const std::string& name, const std::vector<int>& shape) const {
+  const auto found = tensors_.find(name);
+  if (found == tensors_.end()) fail<ModelError>("it lacks the weights ", name, ".");
+  const std::vector<int>& actual = found->second.shape;
+  const auto fits = [](int wanted, int size) {
+    return size > 0 && (wanted == kAny || wanted == size);
+  };
+  if (!std::equal(shape.begin(), shape.end(), actual.begin(), actual.end(), fits)) {
+    fail<ModelError>("its weights ", name, " should be ", describe(shape), ", but are ",
+                     describe(actual), ".");
+  }
+  return found->second;
+}
+
+float* Weights::allocate(size_t count) {
+  count_ += count;
+  return reinterpret_cast<float*>(
+      blocks_.emplace_back(count * sizeof(float) / sizeof(CacheLine) + 1).data());
+}
+
+const float* Weights::copy(const std::string& name, const std::vector<int>& shape) {
+  const Tensor& source = tensor(name, shape);
+  size_t count = 1;
+  for (int size : source.shape) count *= size;
+  float* values = allocate(count);
+  std::copy_n(source.values, count, values);
+  return values;
+}
+
+Linear Weights::linear(const std::string& name, int inputs, int outputs) {
+  const Tensor& weight = tensor(name + ".weight", {outputs, inputs});
+  outputs = weight.shape[0];
+  const size_t padded = (outputs + kPanel - 1) / kPanel * kPanel;
+  float *packed = allocate(padded * inputs), *bias = allocate(padded);
+  std::copy_n(tensor(name + ".bias", {outputs}).values, outputs, bias);
+  for (size_t o = 0; o < static_cast<size_t>(outputs); ++o) {
+    for (int i = 0; i < inputs; ++i) {
+      packed[(o / kPanel * inputs + i) * kPanel + o % kPanel] = weight.values[o * inputs + i];
+    }
+  }
+  return {packed, bias, inputs, outputs};
+}
+
+Gru Weights::gru(const std::string& name, int inputs, bool reverse) {
+  const int width = tensor(name + ".hidden.weight", {kAny, kAny}).shape[1];
+  return {linear(name + ".input", inputs, 3 * width), linear(name + ".hidden", width, 3 * width),
+          reverse};
+}
+
+}  // namespace geovis

@@ -1,0 +1,60 @@
+#include "ops/gru.h"
+#include "ops/simd.h"
+
+namespace geovis {
+namespace {
+
+void advance(const float* input, const float* hidden, float* state, int width) {
+  for (int i = 0; i < width; i += kLanes) {
+    const int left = width - i;
+    const auto gate = [&](const float* sums, int g) { return load(sums + g * width + i, left); };
+    const Vector reset = sigmoid(gate(input, 0) + gate(hidden, 0));
+    const Vector keep = sigmoid(gate(input, 1) + gate(hidden, 1));
+    const Vector fresh = tanh(gate(input, 2) + reset * gate(hidden, 2));
+    store(state + i, fresh + keep * (load(state + i, left) - fresh), left);
+  }
+}
+
+}  // namespace
+
+template <Isa isa>
+void gru(Cpu<isa> cpu, const Gru& layer, Matrix in, TrackRows tracks, const float* gates,
+         Matrix state, Matrix out, Scratch& scratch) {
+  const int width = state.columns;
+  const auto rows_at = [&](int t) {
+    return tracks.data +
+           static_cast<ptrdiff_t>(layer.reverse ? tracks.steps - 1 - t : t) * tracks.count;
+  };
+  const auto open = [&](int row) { return row >= 0 && (!gates || gates[row] > 0); };
+
+  // The inputs' products are one large product ahead of the recurrence, in the order of use.
+  Matrix open_inputs = scratch.matrix(in.rows, in.columns);
+  open_inputs.rows = 0;
+  for (int t = 0; t < tracks.steps; ++t) {
+    for (const int32_t *row = rows_at(t), *end = row + tracks.count; row != end; ++row) {
+      if (open(*row)) copy(in.row(*row), open_inputs.row(open_inputs.rows++), in.columns);
+    }
+  }
+  const Matrix inputs = scratch.matrix(open_inputs.rows, 3 * width);
+  linear(cpu, layer.input, open_inputs, inputs, Activation::kNone);
+
+  Matrix open_states = scratch.matrix(tracks.count, width);
+  const Matrix hidden = scratch.matrix(tracks.count, 3 * width);
+  for (int t = 0, next_input = 0; t < tracks.steps; ++t) {
+    const int32_t* rows = rows_at(t);
+    open_states.rows = 0;
+    for (int c = 0; c < tracks.count; ++c) {
+      if (open(rows[c])) copy(state.row(c), open_states.row(open_states.rows++), width);
+    }
+    linear(cpu, layer.hidden, open_states, hidden, Activation::kNone);
+    for (int c = 0, next_hidden = 0; c < tracks.count; ++c) {
+      if (open(rows[c]))
+        advance(inputs.row(next_input++), hidden.row(next_hidden++), state.row(c), width);
+      if (rows[c] >= 0) copy(state.row(c), out.row(rows[c]), width);
+    }
+  }
+}
+
+template void gru(ThisCpu, const Gru&, Matrix, TrackRows, const float*, Matrix, Matrix, Scratch&);
+
+}  // namespace geovis

@@ -1,0 +1,104 @@
+#include "stream/engine.h"
+
+#include <algorithm>
+#include <future>
+
+namespace geovis {
+namespace {
+
+constexpr int kLeastStreamsForThread = 4;  // fewer do not repay starting one
+
+}  // namespace
+
+Engine::Engine(FeatureSpec features, DecodingSpec decoding, std::shared_ptr<const Network> network,
+               int threads)
+    : features(std::move(features)),
+      decoding(std::move(decoding)),
+      network_(std::move(network)),
+      threads_(threads) {}
+
+void Engine::push(Stream* const* streams, const Frame* frames, int count) {
+  const int shares = std::max(std::min(threads_, count / kLeastStreamsForThread), 1);
+  std::vector<std::future<void>> others;
+  for (int share = 1; share < shares; ++share) {
+    const int begin = count * share / shares, end = count * (share + 1) / shares;
+    others.push_back(std::async(std::launch::async, &Engine::push_on_this_thread, this,
+                                streams + begin, frames + begin, end - begin));
+  }
+  push_on_this_thread(streams, frames, count / shares);
+  for (std::future<void>& other : others) other.get();
+}
+
+void Engine::push_on_this_thread(Stream* const* streams, const Frame* frames, int count) {
+  std::unique_ptr<Workspace> workspace;
+  {
+    const std::lock_guard lock(idle_mutex_);
+    if (!idle_.empty()) {
+      workspace = std::move(idle_.back());
+      idle_.pop_back();
+    }
+  }
+  if (!workspace) workspace = std::make_unique<Workspace>();
+
+  for (int s = 0; s < count; ++s) {
+    streams[s]->take(frames[s], workspace->batch);
+    if (s + 1 == count || workspace->batch.size() >= network_->preferred_rows()) {
+      run(*workspace);
+      workspace->batch.clear();
+    }
+  }
+  for (int s = 0; s < count; ++s) streams[s]->settle();
+
+  const std::lock_guard lock(idle_mutex_);
+  idle_.push_back(std::move(workspace));
+}
+
+Outputs Engine::make_room(const Inputs& inputs, Workspace& workspace) const {
+  const auto matrix = [](std::vector<float>& values, int rows, int columns) {
+    values.resize(static_cast<size_t>(rows) * columns);
+    return Matrix{values.data(), rows, columns, columns};
+  };
+  const int people = inputs.people.rows, objects = inputs.objects.rows, window = decoding.window;
+  return {
+      matrix(workspace.person_scores, people, (window + 1) * decoding.people.scored_classes()),
+      matrix(workspace.object_scores, objects, (window + 1) * decoding.objects.scored_classes()),
+      matrix(workspace.target_scores, people * features.near_objects, window),
+      matrix(workspace.gates, people + objects, 1),
+      matrix(workspace.state, inputs.tracks.count, network_->state_width())};
+}
+
+void Engine::run(Workspace& workspace, StepRange steps) const {
+  Batch& batch = workspace.batch;
+  if (batch.size() == 0) return;
+  const Inputs inputs = batch.lay_out(features);
+  const Outputs outputs = make_room(inputs, workspace);
+
+  const Matrix state = outputs.state;
+  for (int c = 0; c < state.rows; ++c) {
+    std::vector<float>& carried = batch.columns()[c]->state;
+    carried.resize(state.columns);
+    std::copy(carried.begin(), carried.end(), state.row(c));
+  }
+  workspace.scratch.reset();
+  network_->forward(inputs, outputs, workspace.scratch);
+  // An offline window starts afresh: its margins stand in for carried state.
+  for (int c = 0; c < state.rows && !decoding.offline; ++c) {
+    std::copy_n(state.row(c), state.columns, batch.columns()[c]->state.begin());
+  }
+
+  const auto decode = [&](const Rows& rows, Matrix scores, int candidates) {
+    for (int r = 0; r < rows.size(); ++r) {
+      const auto& [track, step, time] = rows.sources[r];
+      if (step < steps.begin || step >= steps.end) continue;
+      --track->undecoded_rows;
+      if (!track->labeller) continue;
+      const RowScores row{scores.row(r), outputs.target_scores.row(r * candidates),
+                          rows.candidates.data() + r * candidates};
+      track->labeller->observe(step, time, row, *track->news);
+    }
+  };
+  decode(batch.people, outputs.person_scores, features.near_objects);
+  decode(batch.objects, outputs.object_scores, 0);
+}
+
+}  // namespace geovis

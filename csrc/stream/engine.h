@@ -1,0 +1,51 @@
+// Runs streams through a network. It may be shared between threads; a stream may not.
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "models/network.h"
+#include "stream/stream.h"
+
+namespace geovis {
+
+// The memory of one call, kept for the next so that a warm step allocates nothing.
+struct Workspace {
+  Batch batch;
+  Scratch scratch;
+  std::vector<float> state, person_scores, object_scores, target_scores, gates;
+};
+
+// Steps [begin, end).
+struct StepRange {
+  int64_t begin = 0, end = std::numeric_limits<int64_t>::max();
+};
+
+class Engine {
+ public:
+  Engine(FeatureSpec features, DecodingSpec decoding, std::shared_ptr<const Network> network,
+         int threads);
+
+  const FeatureSpec features;
+  const DecodingSpec decoding;
+
+  // Gives each stream its frame, which must have passed the stream's check.
+  void push(Stream* const* streams, const Frame* frames, int count);
+
+  // Runs the workspace's batch, and decodes the rows of `steps`.
+  void run(Workspace& workspace, StepRange steps = {}) const;
+  Outputs make_room(const Inputs& inputs, Workspace& workspace) const;
+  const Network& network() const { return *network_; }
+
+ private:
+  void push_on_this_thread(Stream* const* streams, const Frame* frames, int count);
+
+  const std::shared_ptr<const Network> network_;
+  const int threads_;
+  std::mutex idle_mutex_;
+  std::vector<std::unique_ptr<Workspace>> idle_;
+};
+
+}  // namespace geovis

@@ -1,0 +1,26 @@
+// A stream whose labels are wanted only at the end, so that many steps share a network call.
+#pragma once
+
+#include "stream/engine.h"
+
+namespace geovis {
+
+class Recording {
+ public:
+  Recording(const Engine& engine, Camera camera);
+
+  // Throws InputError.
+  void take(const Frame& frame);
+  void finish();
+
+  Stream stream;
+
+ private:
+  void run(int64_t end);
+
+  const Engine& engine_;
+  Workspace workspace_;
+  int64_t decoded_steps_ = 0;
+};
+
+}  // namespace geovis

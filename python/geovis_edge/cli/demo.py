@@ -1,0 +1,29 @@
+"""geovis demo"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from geovis_edge.cli.tables import print_line
+from geovis_edge.cli.terminal import print_timeline
+from geovis_edge.runtime.recognizer import Recognizer
+
+
+def demo(
+    plot: Annotated[Path | None, typer.Option(help="Draw the tabletop timeline.")] = None,
+) -> None:
+    """Label a scripted, synthetic scene with a bundled model."""
+    from geovis_edge.simulation.tabletop import tabletop_demo
+
+    clip, recognizer, console = tabletop_demo(), Recognizer("tabletop"), Console()
+    timeline = recognizer.recognize(clip.tracks)
+    print_line(console, 'A synthetic scene at a table, labelled by "tabletop"', "bold")
+    print_timeline(timeline, clip.labels, truth_name="script", console=console)
+    if plot:
+        from geovis_edge.plots.figure import save_figure
+        from geovis_edge.plots.timeline import plot_timeline
+
+        title = "A synthetic scene: its script, and what the model saw"
+        save_figure(plot_timeline(timeline, clip.labels, truth_name="script", title=title), plot)

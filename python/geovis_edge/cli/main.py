@@ -1,0 +1,50 @@
+"""The entry point, which turns a user's mistake into a line or two."""
+
+import logging
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from geovis_edge.cli.convert import convert
+from geovis_edge.cli.demo import demo
+from geovis_edge.cli.evaluate import evaluate
+from geovis_edge.cli.info import info
+from geovis_edge.cli.run import run
+from geovis_edge.cli.summary import summary
+from geovis_edge.cli.tables import printable
+from geovis_edge.cli.train import train
+from geovis_edge.cli.zones import zones
+from geovis_edge.errors import GeoVisError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (demo, run, convert, zones, train, evaluate, summary, info):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(version("geovis-edge"))
+        raise typer.Exit
+
+
+@app.callback()
+def _geovis(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Who does what, to which object, from when to when."""
+
+
+def main() -> None:
+    """Run the command line."""
+    log = logging.getLogger("geovis_edge")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="geovis")
+    except (GeoVisError, OSError) as error:
+        sys.exit(f"error: {printable(error)}")

@@ -1,0 +1,123 @@
+"""geovis run"""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+
+from geovis_edge.cli import inputs as options
+from geovis_edge.cli.tables import print_line, printable
+from geovis_edge.cli.terminal import print_timeline
+from geovis_edge.data.timeline import Segment, Timeline
+from geovis_edge.data.zone import Zone
+from geovis_edge.errors import InputError
+from geovis_edge.formats.timeline import write_timeline
+from geovis_edge.formats.zones import read_zones
+from geovis_edge.runtime.recognizer import DEFAULT_MODEL, Recognizer
+from geovis_edge.video import is_video
+
+if TYPE_CHECKING:
+    from geovis_edge.video.reader import VideoTracks
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="INPUT...", help="A clip's tracks, a video, a URL or a webcam."),
+    ],
+    model: Annotated[str, typer.Option(help="A bundled model or a file.")] = DEFAULT_MODEL,
+    zones: Annotated[Path | None, typer.Option(help="A zones file.")] = None,
+    backend: Annotated[str, typer.Option(help="auto, cpu or onnxruntime.")] = "auto",
+    output: Annotated[Path | None, typer.Option(help="Write the timeline: .csv or .eaf.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the timeline.")] = None,
+    overlay: Annotated[Path | None, typer.Option(help="Draw the labels on a video.")] = None,
+    fps: options.Fps = None,
+    size: options.Size = None,
+    skeleton: options.SkeletonName = None,
+    detector: options.DetectorFile = None,
+    pose: options.PoseFile = None,
+    appearance: options.AppearanceName = None,
+    models: options.ModelsFolder = None,
+) -> None:
+    """Tell who does what in a recording, or live until Ctrl-C."""
+    _check_outputs([*inputs, model, *([str(zones)] if zones else [])], [output, plot, overlay])
+    recognizer = Recognizer(model, backend)
+    card, areas = recognizer.card, read_zones(zones) if zones else []
+    if plot:
+        from geovis_edge.plots.figure import picture_format, save_figure
+        from geovis_edge.plots.timeline import plot_timeline
+
+        picture_format(plot)
+    tracks = options.read_input(
+        inputs,
+        fps,
+        size,
+        skeleton,
+        rate=card.rate,
+        objects=card.reads_objects,
+        detector=detector,
+        pose=pose,
+        appearance=appearance,
+        models=models,
+        strict=False,
+    )
+    if overlay:
+        from geovis_edge.video.overlay import check_overlay, write_overlay
+
+        check_overlay(overlay, tracks)
+    video = None
+    if is_video(inputs[0]):
+        from geovis_edge.video.reader import VideoTracks
+
+        video = tracks if isinstance(tracks, VideoTracks) else None
+
+    if video is not None and video.live:
+        timeline = _follow(recognizer, video, areas)
+    else:
+        timeline = recognizer.recognize(tracks, areas)
+    recording = inputs[0] if video is not None and not video.live else None
+    if output:
+        write_timeline(timeline, output, recording)
+    else:
+        print_timeline(timeline)
+    if plot:
+        save_figure(plot_timeline(timeline), plot)
+    if overlay:
+        write_overlay(overlay, tracks, timeline, areas, recording)
+    if video is not None:
+        labels = printable(", ".join(card.person_labels))
+        log.info("%s The model knows only these labels: %s.", video.status.summary(), labels)
+        if video.status.error:
+            raise video.status.error
+
+
+def _check_outputs(inputs: Sequence[str], outputs: Sequence[Path | None]) -> None:
+    """Refuse, before any long work, an output that cannot be written or would replace a file in use."""
+    taken = {Path(name).resolve() for name in inputs}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(f"{path} is an input or another output. Give this one its own name.")
+        if not path.parent.is_dir():
+            raise InputError(f"cannot write {path.name}: there is no folder {path.parent}.")
+        taken.add(path.resolve())
+
+
+def _follow(recognizer: Recognizer, camera: "VideoTracks", zones: Sequence[Zone]) -> Timeline:
+    """Print each person's segment as it ends, until the user stops."""
+    stream, console = recognizer.stream(camera.skeleton, camera.size, zones), Console()
+    segments: list[Segment] = []
+    with suppress(KeyboardInterrupt):
+        for frame in camera:
+            ended = stream.push(frame).ended
+            segments += ended
+            for s in ended:
+                if s.entity == "person":
+                    doing = s.label if s.target is None else f"{s.label} {s.target}"
+                    print_line(console, f"{s.start:.1f} to {s.end:.1f}  person {s.id}  {doing}")
+    return Timeline([*segments, *stream.close().ended])

@@ -1,0 +1,1 @@
+"""The networks in PyTorch, which is their definition: one module for each block."""

@@ -1,0 +1,118 @@
+"""A loaded model, which labels recordings and live streams."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+
+from msgspec import structs
+
+from geovis_edge import _engine
+from geovis_edge.data.chunk import Floats
+from geovis_edge.data.frame import Frame, Id
+from geovis_edge.data.skeleton import Skeleton, SkeletonLike
+from geovis_edge.data.timeline import Segment, Timeline
+from geovis_edge.data.tracks import Tracks
+from geovis_edge.data.update import Update
+from geovis_edge.errors import InputError, ModelError
+from geovis_edge.formats.atomic import PathLike
+from geovis_edge.formats.tracks import read_tracks
+from geovis_edge.runtime.backends import start_engine
+from geovis_edge.runtime.camera import Zones, camera_for
+from geovis_edge.runtime.card import Card
+from geovis_edge.runtime.model_file import Arrays, read_model
+from geovis_edge.runtime.stream import Stream
+
+DEFAULT_MODEL = "tabletop"
+MOST_THREADS = 1024
+
+
+class Recognizer:
+    """Tells who does what, to which object, from when to when. Threads may share one."""
+
+    def __init__(
+        self, model: PathLike = DEFAULT_MODEL, backend: str = "auto", threads: int = 1
+    ) -> None:
+        """Load a bundled model by name, or a model file."""
+        if not isinstance(threads, int) or not 1 <= threads <= MOST_THREADS:
+            raise InputError(f"threads must be from 1 to {MOST_THREADS}, but got {threads!r}.")
+        loaded = read_model(model)
+        self._start(loaded.card, *start_engine(loaded, backend, threads))
+
+    @classmethod
+    def from_function(
+        cls, card: Card, run: Callable[[Arrays], Sequence[Floats]], backend: str
+    ) -> "Recognizer":
+        """Put any function from the network's inputs to its outputs behind the engine."""
+        network = _engine.Network.from_function(run, card.features, card.state_width)
+        recognizer = cls.__new__(cls)
+        recognizer._start(card, backend, _engine.Engine(card.features, card.decoding, network, 1))
+        return recognizer
+
+    def _start(self, card: Card, backend: str, engine: _engine.Engine) -> None:
+        self.card = card
+        self.backend = backend
+        self._engine = engine
+        self._stream_numbers = count(1)
+
+    @property
+    def delay(self) -> float:
+        """Seconds from a moment to its final label, for frames at the model's rate or faster."""
+        return self.card.delay
+
+    def recognize(self, tracks: Tracks | PathLike, zones: Zones = None) -> Timeline:
+        """Label a whole recording."""
+        if not isinstance(tracks, Tracks):
+            tracks = read_tracks(tracks)
+        camera = camera_for(self.card.features, tracks.skeleton, tracks.size, zones)
+        return Timeline(self._engine.recognize(camera, tracks))
+
+    def label_segments(
+        self, tracks: Tracks | PathLike, segments: Timeline, zones: Zones = None
+    ) -> Timeline:
+        """Label segments whose bounds are given. One that the model has no word on is left out."""
+        found = self.recognize(tracks, zones).by_entity()
+        voted = (_vote(given, found.get((given.entity, str(given.id)), [])) for given in segments)
+        return Timeline(filter(None, voted))
+
+    def stream(
+        self,
+        skeleton: SkeletonLike,
+        size: Sequence[float],
+        zones: Zones = None,
+        name: str | None = None,
+    ) -> Stream:
+        """Open a stream for one camera. `name` stands in the errors of a batched push."""
+        if self.card.decoding.offline:
+            raise ModelError(
+                "this model is offline: it reads whole recordings with recognize(). For a stream,"
+                f' use "{DEFAULT_MODEL}" or a model trained with the preset "geovis".'
+            )
+        layout = Skeleton.of(skeleton)
+        camera = camera_for(self.card.features, layout, size, zones)
+        native = _engine.Stream(self._engine, camera, layout)
+        return Stream(native, name or str(next(self._stream_numbers)))
+
+    def push(self, frames: Mapping[Stream, Frame]) -> dict[Stream, Update]:
+        """Give many streams a frame each, in one batched step. One refusal changes none."""
+        streams = list(frames)
+        updates = self._engine.push([s._native for s in streams], list(frames.values()), streams)
+        return dict(zip(streams, updates, strict=True))
+
+
+def _vote(given: Segment, found: Sequence[Segment]) -> Segment | None:
+    """`given` with the label and target that hold the most confident time within it."""
+    end = float("inf") if given.end is None else given.end
+    labels: dict[str, float] = defaultdict(float)
+    targets: dict[tuple[str, Id | None], float] = defaultdict(float)
+    covered = 0.0
+    for segment in found:
+        overlap = min(end, segment.end or 0) - max(given.start, segment.start)
+        if overlap > 0:
+            covered += overlap
+            labels[segment.label] += overlap * (segment.confidence or 0)
+            targets[segment.label, segment.target] += overlap
+    if not labels:
+        return None
+    label = max(labels, key=labels.__getitem__)
+    _, target = max((key for key in targets if key[0] == label), key=targets.__getitem__)
+    return structs.replace(given, label=label, target=target, confidence=labels[label] / covered)

@@ -1,0 +1,70 @@
+"""Starting from a model that is already trained."""
+
+from collections.abc import Sequence
+
+import msgspec
+import torch
+from torch import Tensor
+
+from geovis_edge.errors import InputError
+from geovis_edge.nn.interface import Network
+from geovis_edge.runtime.card import Decoding
+from geovis_edge.runtime.model_file import Model
+from geovis_edge.training.settings import Settings
+
+
+def inherited_settings(parent: Model) -> Settings:
+    """The parent's network and decoding, on a gentler schedule and without its data's particulars."""
+    usual = Settings()
+    particular = (
+        "rest",
+        "unlabelled",
+        "mirror",
+        "noise",
+        "seed",
+        "validation",
+        "devices",
+        "threads",
+    )
+    settings = msgspec.convert(parent.card.settings, Settings)
+    return msgspec.structs.replace(
+        settings,
+        epochs=40,
+        learning_rate=settings.learning_rate / 3,
+        **{name: getattr(usual, name) for name in particular},
+    )
+
+
+@torch.no_grad()
+def inherit_weights(network: Network, decoding: Decoding, parent: Model) -> None:
+    """Copy the parent's weights. In the heads, labels of the same name keep theirs."""
+    old = parent.card
+    heads = {
+        "person_head": (old.person_labels, decoding.people.names),
+        "object_head": (old.object_labels, decoding.objects.names),
+    }
+    for name, weight in network.state_dict().items():
+        if not weight.is_floating_point():
+            continue
+        inherited = torch.tensor(parent.weights.get(name, ()))
+        head = heads.get(name.split(".")[0])
+        if (
+            head
+            and inherited.shape[1:] == weight.shape[1:]
+            and old.decoding.window == decoding.window
+        ):
+            _copy_shared_labels(inherited, weight, *head, decoding.window + 1)
+        elif inherited.shape == weight.shape:
+            weight.copy_(inherited)
+        else:
+            raise InputError(
+                f"these settings change the size of {name}, so {parent.source} cannot be the start."
+            )
+
+
+def _copy_shared_labels(
+    source: Tensor, target: Tensor, old: Sequence[str], new: Sequence[str], moments: int
+) -> None:
+    source, target = source.unflatten(0, (moments, -1)), target.unflatten(0, (moments, -1))
+    for label in set(old) & set(new):
+        target[:, new.index(label)] = source[:, old.index(label)]

@@ -1,0 +1,139 @@
+"""The training loop, on Lightning: progress, checkpoints, resuming and several devices."""
+
+import logging
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import lightning
+import msgspec
+import numpy as np
+import torch
+from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+from torch.utils.data import DataLoader
+
+from geovis_edge.nn.boundary_gate import BoundaryGate
+from geovis_edge.nn.interface import Inputs, Network
+from geovis_edge.runtime.card import Card
+from geovis_edge.training.batches import Batches
+from geovis_edge.training.losses import losses
+from geovis_edge.training.survey import class_shares
+
+CHECKPOINT = "last.ckpt"
+
+log = logging.getLogger(__name__)
+
+
+class _Lesson(lightning.LightningModule):
+    def __init__(self, network: Network, batches: Batches, card: Card) -> None:
+        super().__init__()
+        self.network, self.batches, self.card = network, batches, card
+        self.settings = batches.settings
+        self.curves: dict[str, list[float]] = {}
+        self.class_weights = []
+        for kind, names in (("people", card.person_labels), ("objects", card.object_labels)):
+            labels = [getattr(take, kind).labels for take in batches.takes]
+            weights = class_shares(labels, max(len(names), 1)) ** -self.settings.balance
+            self.class_weights.append(torch.tensor(weights, dtype=torch.float32))
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        settings, weights = self.settings, [p for p in self.parameters() if p.requires_grad]
+        optimizer = torch.optim.AdamW(weights, weight_decay=settings.weight_decay, fused=True)
+        steps = int(self.trainer.estimated_stepping_batches) + 1
+        schedule = torch.optim.lr_scheduler.OneCycleLR(
+            optimizer, settings.learning_rate, steps, pct_start=0.15
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def configure_gradient_clipping(self, *_: Any, **__: Any) -> None:
+        torch.nn.utils.clip_grad_norm_(self.parameters(), 1.0, foreach=True)
+
+    def on_train_epoch_start(self) -> None:
+        first_stage = self.current_epoch < self.settings.open_gates * self.settings.epochs
+        self.force_gates(torch.ones(1) if first_stage else None)
+
+    def force_gates(self, gates: Tensor | None) -> None:
+        for module in self.modules():
+            if isinstance(module, BoundaryGate):
+                module.forced = gates
+
+    def training_step(self, index: int, _: int) -> Tensor:
+        # Dropout too follows from the step alone, so that a resumed run is the same.
+        seed = np.random.SeedSequence([self.settings.seed, self.current_epoch, index])
+        torch.manual_seed(int(seed.generate_state(1)[0]))
+        batch = self.batches.make(self.current_epoch, index)
+        if not len(batch.labels):
+            return sum(
+                (weight.sum() * 0 for weight in self.parameters()),
+                torch.zeros((), device=self.device),
+            )
+        inputs = Inputs.of(batch.inputs, self.network.state_width)
+        outputs = self.network(*(tensor.to(self.device) for tensor in inputs))
+        parts = losses(
+            outputs, batch, [w.to(self.device) for w in self.class_weights], self.settings
+        )
+        self.log_dict(parts, on_step=False, on_epoch=True, batch_size=1, sync_dist=True)
+        return parts["loss"]
+
+    def on_train_epoch_end(self) -> None:
+        for name, value in self.trainer.callback_metrics.items():
+            self.curves.setdefault(name, []).append(float(value))
+        if self.trainer.is_global_zero and "loss" in self.curves:
+            log.info(
+                "epoch %d of %d: loss %.3f",
+                self.current_epoch + 1,
+                self.settings.epochs,
+                self.curves["loss"][-1],
+            )
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["card"] = msgspec.json.encode(self.card).decode()
+        checkpoint["curves"] = self.curves
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.curves = checkpoint["curves"]
+
+
+def read_checkpoint(path: Path) -> tuple[Card, Mapping[str, Tensor], dict[str, list[float]]]:
+    """A checkpoint's card, the network's weights, and the loss curves so far."""
+    checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+    weights = {name.removeprefix("network."): t for name, t in checkpoint["state_dict"].items()}
+    return msgspec.json.decode(checkpoint["card"], type=Card), weights, checkpoint["curves"]
+
+
+def fit(network: Network, batches: Batches, card: Card, folder: Path) -> dict[str, list[float]]:
+    """Train `network` in place, going on from a checkpoint of the same run. Returns loss curves."""
+    settings, checkpoint = batches.settings, folder / CHECKPOINT
+    resume = checkpoint.is_file() and read_checkpoint(checkpoint)[0] == card
+    if resume:
+        log.info("resuming from %s", checkpoint)
+    lesson = _Lesson(network, batches, card)
+    saver = ModelCheckpoint(
+        folder, checkpoint.stem, enable_version_counter=False, save_on_train_epoch_end=True
+    )
+    for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    torch.set_num_threads(settings.threads)
+    with warnings.catch_warnings():
+        # Lightning's advice on workers and folders is for its own users, not for ours.
+        warnings.filterwarnings("ignore", module="lightning")
+        trainer = lightning.Trainer(
+            max_epochs=settings.epochs,
+            devices=settings.devices,
+            strategy="ddp_spawn" if settings.devices > 1 else "auto",
+            callbacks=[saver],
+            logger=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+        )
+        indices: Any = range(len(batches))
+        trainer.fit(
+            lesson, DataLoader(indices, batch_size=None), ckpt_path=checkpoint if resume else None
+        )
+    lesson.force_gates(None)
+    network.cpu().eval()
+    # With several devices, only the checkpoint has the curves.
+    return read_checkpoint(checkpoint)[2]

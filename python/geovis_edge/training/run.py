@@ -1,0 +1,182 @@
+"""From labelled clips to a model."""
+
+import logging
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import torch
+
+from geovis_edge.data.chunk import Floats
+from geovis_edge.data.dataset import Clip, Dataset
+from geovis_edge.errors import InputError, ModelError
+from geovis_edge.evaluation import score_clips
+from geovis_edge.evaluation.fingerprint import fingerprint
+from geovis_edge.formats.atomic import PathLike
+from geovis_edge.formats.dataset import read_dataset
+from geovis_edge.nn.interface import Inputs, Network
+from geovis_edge.runtime.card import Card, Decoding, Features
+from geovis_edge.runtime.model_file import Arrays, read_model
+from geovis_edge.runtime.recognizer import Recognizer
+from geovis_edge.training import survey
+from geovis_edge.training.batches import Batches
+from geovis_edge.training.export import export_model
+from geovis_edge.training.fine_tuning import inherit_weights, inherited_settings
+from geovis_edge.training.holdout import hold_out
+from geovis_edge.training.loop import CHECKPOINT, fit, read_checkpoint
+from geovis_edge.training.settings import Settings, changed, preset_settings
+from geovis_edge.training.symmetry import can_mirror
+from geovis_edge.training.take import NONE
+from geovis_edge.training.takes import takes_of
+
+Builder = Callable[[Features, Decoding], Network]
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A network in PyTorch, with its card."""
+
+    network: Network
+    card: Card
+    curves: Mapping[str, Sequence[float]]
+    """Each loss, by epoch."""
+
+    def recognizer(self) -> Recognizer:
+        """Run the network in PyTorch itself, so that it need not export."""
+
+        @torch.no_grad()
+        def run(arrays: Arrays) -> list[Floats]:
+            outputs = self.network(*Inputs.of(arrays, self.card.state_width))
+            return [tensor.numpy() for tensor in outputs]
+
+        return Recognizer.from_function(self.card, run, "pytorch")
+
+    def save(self, path: PathLike) -> None:
+        """Write the model file."""
+        export_model(self.network, self.card, path)
+
+
+def train(
+    dataset: Dataset | PathLike,
+    output: PathLike | None = None,
+    preset: str | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    exclude: Sequence[str] = (),
+    fold: str | None = None,
+    start_from: PathLike | None = None,
+    network: Builder | None = None,
+    checkpoints: PathLike | None = None,
+) -> Trained:
+    """Train on a dataset, less the groups in `exclude`, and write the model to `output` if given.
+
+    `settings` change the preset's, by name. `fold` keeps only that fold's training clips. `start_from` is a model to fine-tune. `network` builds a module
+    of your own. A run that was stopped goes on from the folder `checkpoints`, which by default
+    lies beside `output` until the model is written.
+    """
+    if output is not None and (Path(output).is_dir() or not Path(output).parent.is_dir()):
+        raise InputError(f"cannot write {output}: it must name a file in a folder that exists.")
+    if start_from is not None and preset is not None:
+        raise InputError("a model to start from brings its own settings, so give no preset.")
+    parent = None if start_from is None else read_model(start_from)
+    base = preset_settings(preset or "geovis") if parent is None else inherited_settings(parent)
+    chosen = changed(base, settings or {})
+
+    clips, held_out = hold_out(_checked_clips(dataset, exclude, fold), chosen.validation)
+    features = survey.find_features(clips, chosen) if parent is None else parent.card.features
+    batches = _batches(clips, features, chosen)
+
+    torch.manual_seed(chosen.seed)
+    module = (network or chosen.network.build)(features, batches.decoding)
+    if parent is not None:
+        inherit_weights(module, batches.decoding, parent)
+    card = Card(
+        family=module.family,
+        native=module.native,
+        state_width=module.state_width,
+        weights=sum(weight.numel() for weight in module.parameters()),
+        features=features,
+        decoding=batches.decoding,
+        settings=msgspec.json.decode(msgspec.json.encode(chosen)),
+        about=f"Fine-tuned from a model with this card: {parent.card.about}" if parent else "",
+        trained_on_clips=(
+            *(parent.card.trained_on_clips if parent else ()),
+            *map(fingerprint, clips),
+        ),
+    )
+    with ExitStack() as stack:
+        folder = checkpoints or (output and f"{output}.checkpoints")
+        folder = Path(folder or stack.enter_context(tempfile.TemporaryDirectory()))
+        trained = Trained(module, card, fit(module, batches, card, folder))
+    if held_out:
+        trained = _with_scores(trained, held_out)
+    if output is not None:
+        trained.save(output)
+        if checkpoints is None:
+            shutil.rmtree(folder)
+    return trained
+
+
+def load_checkpoint(path: PathLike, network: Builder | None = None) -> Trained:
+    """Open a checkpoint or its folder. `network` builds the module, if it is your own."""
+    file = Path(path) / CHECKPOINT if Path(path).is_dir() else Path(path)
+    try:
+        card, weights, curves = read_checkpoint(file)
+        build = network or msgspec.convert(card.settings, Settings).network.build
+        module = build(card.features, card.decoding)
+        module.load_state_dict(weights)
+    except (RuntimeError, KeyError) as error:
+        raise ModelError(f"{file} is not a checkpoint of this network: {error}") from error
+    return Trained(module.eval(), card, curves)
+
+
+def _checked_clips(
+    dataset: Dataset | PathLike, exclude: Sequence[str], fold: str | None
+) -> list[Clip]:
+    dataset = dataset if isinstance(dataset, Dataset) else read_dataset(dataset)
+    if fold is not None:
+        folds = {each.name: each.train for each in dataset.folds()}
+        if fold not in folds:
+            raise InputError(f'there is no fold "{fold}". The folds are: {", ".join(folds)}.')
+        dataset = folds[fold]
+    dataset = dataset.select(exclude=exclude)
+    dataset.check_labels()
+    survey.check_matches(dataset.clips)
+    return dataset.clips
+
+
+def _batches(clips: Sequence[Clip], features: Features, settings: Settings) -> Batches:
+    classes = survey.find_classes(clips, settings)
+    takes = [take for clip in clips for take in takes_of(clip, features, classes)]
+    if not takes:
+        raise InputError("no labelled person has any of the model's joints in sight.")
+    mirror = settings.mirror == "yes"
+    if settings.mirror == "auto" and not (
+        mirror := can_mirror(takes, features.joints, len(classes.people))
+    ):
+        log.info("left and right differ in this dataset, so clips are not mirrored")
+    # Clutter gets the objects' commonest label, if that is common enough to mean "untouched".
+    shares = survey.class_shares([take.objects.labels for take in takes], len(classes.objects))
+    still = int(shares.argmax()) if len(shares) and shares.max() > 0.5 else NONE
+    decoding = survey.find_decoding(takes, classes, settings)
+    minutes = np.sum([take.duration for take in takes]) / 60
+    log.info(
+        "training on %d clips, %.1f minutes, %d labels", len(clips), minutes, len(classes.people)
+    )
+    return Batches(takes, features, decoding, settings, mirror, still)
+
+
+def _with_scores(trained: Trained, clips: Sequence[Clip]) -> Trained:
+    recognizer = trained.recognizer()
+    report = score_clips(clips, lambda clip: recognizer.recognize(clip.tracks, clip.zones))
+    score = " / ".join(f"{value:.1f}" for value in report.people.f1.values())
+    scores = {"F1@10/25/50 of people, on held-out data": score}
+    return replace(trained, card=msgspec.structs.replace(trained.card, scores=scores))

@@ -1,0 +1,106 @@
+"""The settings of a training run, and the presets."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from geovis_edge.errors import InputError
+from geovis_edge.nn.geovis import GeoVisSizes
+from geovis_edge.runtime.card import Lag, Rate
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Weight = Annotated[float, Meta(ge=0, le=1e3)]
+Positive = Annotated[float, Meta(gt=0, le=1e4)]
+Count = Annotated[int, Meta(ge=1, le=1_000_000)]
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """docs/training.md explains each."""
+
+    network: GeoVisSizes = GeoVisSizes()
+
+    joints: tuple[str, ...] = ()
+    rate: Rate = 10.0
+    near_people: Annotated[int, Meta(ge=0, le=32)] = 2
+    near_objects: Annotated[int, Meta(ge=1, le=32)] = 4
+    reach: Positive = 4.0
+    absolute: bool = False
+    zones_only: bool = False
+    appearance: bool = True
+    names: Literal["none", "zones", "all"] = "zones"
+
+    offline: bool = False
+    lag: Lag = 7
+    viterbi: Weight = 1.0
+    least_confidence: Share = 0.3
+    unlabelled: str = ""
+
+    mirror: Literal["auto", "yes", "no"] = "auto"
+    speed: Annotated[float, Meta(ge=1, le=10)] = 1.35
+    distortion: Weight = 1.0
+    crowd: Share = 0.3
+    noise: Share = 0.3
+    rest: str = ""
+
+    epochs: Count = 100
+    batch: Count = 4
+    seconds: Positive = 20.0
+    learning_rate: Positive = 4e-3
+    weight_decay: Weight = 0.05
+    label_smoothing: Share = 0.05
+    balance: Share = 0.25
+    smoothing: Weight = 0.0
+    open_gates: Share = 0.0
+    boundary_width: Positive = 1.0
+    validation: Annotated[float, Meta(ge=0, le=0.9)] | None = None
+    seed: Annotated[int, Meta(ge=0, lt=1 << 32)] = 0
+    devices: Count = 1
+    threads: Count = 1
+
+
+_OFFLINE = Settings(offline=True, lag=30)
+
+PRESETS = {
+    "geovis": Settings(),
+    "geovis-offline": _OFFLINE,
+    "geovis-paper": msgspec.structs.replace(
+        _OFFLINE,
+        network=GeoVisSizes(c1=128, c2=256, c3=512, gru=512, pair=64, dropout=0.1),
+        absolute=True,
+        near_objects=5,
+        reach=1e4,
+        crowd=0.0,
+        noise=0.0,
+        batch=16,
+        learning_rate=1e-4,
+        open_gates=0.5,
+        boundary_width=4.0,
+    ),
+}
+
+
+def preset_settings(preset: str) -> Settings:
+    """A preset by its name."""
+    if preset not in PRESETS:
+        raise InputError(f'unknown preset "{preset}". The presets are: {", ".join(PRESETS)}.')
+    return PRESETS[preset]
+
+
+def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """Apply changes by name, the network's too. Values may be text, as on a command line."""
+    values = msgspec.to_builtins(settings)
+    network = values["network"]
+    known = [*(values.keys() - {"network"}), *(network.keys() - {"family"})]
+    for key, value in changes.items():
+        if key not in known:
+            raise InputError(
+                f'unknown setting "{key}". The settings are: {", ".join(sorted(known))}.'
+            )
+        listed = key == "joints" and isinstance(value, str)
+        (network if key in network else values)[key] = value.split(",") if listed else value
+    try:
+        return msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"bad setting: {str(error).replace('$.', '')}.") from error
