@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from geovis_edge.data.frame import Frame
-from geovis_edge.data.tracks import Tracks
+from geovis_edge.data.tracks import FRAMES_PER_CHUNK, Tracks
 from geovis_edge.errors import InputError
 
 BODY = np.ones((1, 17, 2))
@@ -38,10 +38,10 @@ def test_ids_become_plain_integers(ids):
 @pytest.mark.parametrize(
     ("frame", "message"),
     [
-        (Frame(2, np.ones((1, 18, 3)), [7]), "frame at 2 s: person 7 has 18 .*coco18"),
+        (Frame(2, np.ones((1, 18, 3)), [7]), "at 2 s: person 7 has 18 .*coco18"),
         (Frame(2, BODY), "0 person_ids"),
         (Frame(2, np.ones((1, 17, 4)), [7]), r"\(1, 17, 4\)"),
-        (Frame(2, BODY, [1.5]), "an id is"),
+        (Frame(2, BODY, [1.5]), "an id must be"),
         (Frame(2, BODY, [7], person_appearance=[1, 2]), "appearance"),
         (Frame(2, boxes=[[1, 2, 3]], object_ids=["a"]), r"\(objects, 4\)"),
         (Frame(2, boxes=[[1, 2, 3, 4]], object_ids=["a"], object_names=["a", "b"]), "object_names"),
@@ -50,6 +50,11 @@ def test_ids_become_plain_integers(ids):
 def test_a_misshapen_frame_is_named(frame, message):
     with pytest.raises(InputError, match=message):
         tracks_of([frame])
+
+
+def test_time_must_rise_from_one_chunk_to_the_next():
+    with pytest.raises(InputError, match="time must rise"):
+        tracks_of(map(Frame, [*range(FRAMES_PER_CHUNK), 0]))
 
 
 def test_the_census_lists_tracked_ids_by_their_text():

@@ -158,6 +158,11 @@ def test_mot_rows_may_stand_under_a_title_but_a_bad_first_row_is_no_title(saved,
         read_tracks(saved("a.csv", "n/a,3,10,20,5,6,1\n" + row), **VIDEO)
 
 
+def test_a_vast_frame_is_refused_before_it_is_tracked(saved):
+    with pytest.raises(InputError, match="1001 detections in one frame pass the limit of 1000"):
+        read_tracks(saved("det.txt", "1,-1,10,20,50,60\n" * 1001), **VIDEO)
+
+
 def cvat(*shapes, label="cup"):
     size = "<original_size><width>200</width><height>100</height></original_size>"
     track = f'<track id="0" label="{label}">{"".join(shapes)}</track>'

@@ -60,7 +60,10 @@ def test_a_file_cut_anywhere_in_a_line_gives_the_frames_before_and_names_the_lin
         (HEADER + line(0, "[[1, 2, 3, 4], null]"), r"line 2: .*keypoints\[0\]"),
         (HEADER + line('"noon"'), "line 2: .*time"),
         (HEADER + '{"time": 0, "persons": [{"id": 1}]}', 'line 2: .*"people"'),
-        (HEADER + '{"time": 0, "objects": [{"id": 1.5, "box": null}]}', "line 2: an id is"),
+        (
+            HEADER + '{"time": 0, "objects": [{"id": 1.5, "box": null}]}',
+            r"line 2: .*objects\[0\]\.id",
+        ),
         (HEADER + '{"time": 0, "x": ' + "[" * 100_000, "line 2"),
     ],
     ids=range(10),
@@ -120,9 +123,9 @@ def recordings(draw):
 @given(frames=recordings())
 def test_what_is_written_reads_back_exactly(tmp_path_factory, frames):
     path = tmp_path_factory.getbasetemp() / "round.jsonl"
-    write_tracks(Tracks.from_frames(frames, JOINTS, (640, 480)), path)
+    write_tracks(Tracks.from_frames(frames, JOINTS, (2, 1)), path)
     tracks = read_tracks_jsonl(path)
-    assert (list(tracks.skeleton.joints), tracks.size) == (JOINTS, (640, 480))
+    assert (list(tracks.skeleton.joints), tracks.size) == (JOINTS, (2, 1))
     for got, put in zip(tracks, frames, strict=True):
         assert (got.time, got.person_ids, got.object_ids) == (
             put.time,
@@ -163,6 +166,10 @@ def test_numbers_are_written_as_short_as_they_came(tmp_path):
         frame(1, person_ids=["\ud800"]),
         frame(1, boxes=[[1, 2, 3, 4]]),
         frame(None),
+        frame(float("nan")),
+        frame(0),
+        frame(1, keypoints=[[[np.inf, 2], [3, 4]]]),
+        frame(1, keypoints=np.ones((2, 2, 2)), person_ids=[7, "7"]),
     ],
 )
 def test_a_refused_frame_leaves_the_recording_readable(tmp_path, bad):
@@ -172,6 +179,18 @@ def test_a_refused_frame_leaves_the_recording_readable(tmp_path, bad):
             writer.write(bad)
         writer.write(frame(1))
     assert [each.time for each in read_tracks_jsonl(path)] == [0, 1]
+
+
+def test_a_bad_recording_is_not_copied_and_its_line_is_named(saved, tmp_path):
+    tracks = read_tracks_jsonl(saved("a.jsonl", HEADER + line(1) + line(1)))
+    with pytest.raises(InputError, match=r"a\.jsonl, line 3: time must rise"):
+        write_tracks(tracks, tmp_path / "b.jsonl")
+    assert not (tmp_path / "b.jsonl").exists()
+
+
+def test_an_id_may_be_a_whole_float(saved):
+    (got,) = read_tracks_jsonl(saved("a.jsonl", HEADER + line(0).replace("7", "7.0")))
+    assert [(type(id), id) for id in got.person_ids] == [(int, 7)]
 
 
 def test_an_existing_recording_is_never_replaced(saved):

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
-from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from geovis_edge._engine import FrameChecker
 from geovis_edge.data.frame import Frame, Id, Ids
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.errors import InputError
@@ -57,16 +57,25 @@ class Chunk:
     """Each frame's line in its file, for error messages."""
 
     @classmethod
-    def from_frames(cls, frames: Iterable[Frame], skeleton: Skeleton) -> "Chunk":
-        """Copy each frame as it comes. Only shapes are checked here; the engine checks values."""
+    def from_frames(
+        cls,
+        frames: Iterable[Frame],
+        skeleton: Skeleton,
+        checker: FrameChecker | None = None,
+        source: str = "tracks",
+    ) -> "Chunk":
+        """Check and copy each frame as it comes. A `checker` knows the size and earlier frames."""
+        checker = checker or FrameChecker(skeleton, 1, 1)
         times, people, objects = [], [], []
-        for frame in frames:
+        for f in frames:
             try:
-                times.append(float(frame.time))
-                people.append(_copy_people(frame, skeleton))
-                objects.append(_copy_objects(frame))
-            except (TypeError, ValueError) as error:
-                raise InputError(f"the frame at {frame.time} s: {error}") from error
+                checker.check(f)
+            except InputError as error:
+                when = f", at {f.time} s" if isinstance(f, Frame) else ""
+                raise InputError(f"{source}{when}: {error}") from None
+            times.append(float(f.time))
+            people.append(_copy(f.person_ids, f.keypoints, None, f.person_appearance))
+            objects.append(_copy(f.object_ids, f.boxes, f.object_names, f.object_appearance))
         return cls(
             np.array(times, np.float64), _join(people, (len(skeleton), 3)), _join(objects, (4,))
         )
@@ -93,23 +102,10 @@ class Chunk:
             )
 
 
-def plain_ids(ids: Any) -> list[Id | None]:
-    """Ids as Python's integers and strings. Trackers give arrays, and some give floats."""
+def plain_ids(ids: Ids) -> list[Id | None]:
+    """Ids as Python's integers and strings. Trackers give arrays, and some give whole floats."""
     listed = ids.tolist() if hasattr(ids, "tolist") else ids
-    if isinstance(listed, str) or not isinstance(listed, Iterable):
-        raise InputError(f"expected a list of ids, but got {ids!r}.")
-    return [id if type(id) is int or type(id) is str else _plain_id(id) for id in listed]
-
-
-def _plain_id(id: object) -> Id | None:
-    if id is None or isinstance(id, str):
-        return None if id is None else str(id)
-    if isinstance(id, Real) and not isinstance(id, bool):
-        if isinstance(id, Integral):
-            return int(id)
-        if float(id).is_integer():
-            return int(float(id))
-    raise InputError(f"an id is an integer or a string, not {id!r}.")
+    return [id if id is None else str(id) if isinstance(id, str) else int(id) for id in listed]
 
 
 class _Rows(NamedTuple):
@@ -119,43 +115,20 @@ class _Rows(NamedTuple):
     appearance: Floats | None
 
 
-def _copy_people(frame: Frame, skeleton: Skeleton) -> _Rows:
-    ids, values = _copy(frame.person_ids, frame.keypoints, "person_ids", "keypoints")
-    if ids and (values.ndim != 3 or values.shape[2] not in (2, 3)):
-        raise InputError(f"keypoints need the shape (people, joints, 2 or 3), not {values.shape}.")
-    if ids and values.shape[1] != len(skeleton):
-        raise InputError(f"person {ids[0]} has {skeleton.mismatch(values.shape[1])}")
-    return _Rows(ids, values, [], _copy_appearance(frame.person_appearance, len(ids)))
-
-
-def _copy_objects(frame: Frame) -> _Rows:
-    ids, values = _copy(frame.object_ids, frame.boxes, "object_ids", "boxes")
-    if ids and values.shape[1:] != (4,):
-        raise InputError(f"boxes need the shape (objects, 4), not {values.shape}.")
-    given = [None] * len(ids) if frame.object_names is None else frame.object_names
-    names = [None if name is None else str(name) for name in given]
-    if len(names) != len(ids):
-        raise InputError(f"there are {len(ids)} object_ids, but {len(names)} object_names.")
-    return _Rows(ids, values, names, _copy_appearance(frame.object_appearance, len(ids)))
-
-
 def _copy(
-    ids: Ids | None, rows: ArrayLike | None, ids_field: str, rows_field: str
-) -> tuple[list[Id | None], Floats]:
-    listed = [] if ids is None else plain_ids(ids)
-    values = np.array([] if rows is None else rows, np.float32, ndmin=1)
-    if len(listed) != (count := len(values) if values.size else 0):
-        raise InputError(f"there are {len(listed)} {ids_field}, but {rows_field} has {count} rows.")
-    return listed, values
-
-
-def _copy_appearance(vectors: ArrayLike | None, count: int) -> Floats | None:
-    if vectors is None or not count:
-        return None
-    table = np.array(vectors, np.float32)
-    if table.ndim != 2 or len(table) != count:
-        raise InputError(f"appearance needs the shape ({count}, width), not {table.shape}.")
-    return table
+    ids: Ids | None,
+    values: ArrayLike | None,
+    names: Sequence[str | None] | None,
+    appearance: ArrayLike | None,
+) -> _Rows:
+    if ids is None or not len(ids):
+        return _Rows([], np.empty(0, np.float32), [], None)
+    return _Rows(
+        plain_ids(ids),
+        np.array(values, np.float32),
+        [None] * len(ids) if names is None else [name and str(name) for name in names],
+        None if appearance is None else np.array(appearance, np.float32),
+    )
 
 
 def _join(frames: Sequence[_Rows], shape: tuple[int, ...]) -> Sightings:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from geovis_edge.data.frame import TIME_TOLERANCE
+from geovis_edge._engine import TIME_TOLERANCE
 from geovis_edge.data.timeline import Segment, Timeline
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.data.zone import Zone

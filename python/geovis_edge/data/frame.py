@@ -11,9 +11,6 @@ from geovis_edge.data.detectors import supervision_fields, ultralytics_fields
 Id = int | str
 Ids = Sequence[Id | None] | NDArray[Any]
 
-TIME_TOLERANCE = 0.001
-"""Seconds within which two times are the same."""
-
 
 def is_tracked(id: Id | None) -> bool:
     """None and -1 mean "not yet tracked"."""

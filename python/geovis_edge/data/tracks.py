@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
+from geovis_edge._engine import FrameChecker
 from geovis_edge.data.chunk import Chunk
 from geovis_edge.data.frame import Frame, Id, is_tracked
 from geovis_edge.data.skeleton import Skeleton, SkeletonLike
@@ -33,10 +34,10 @@ class Tracks:
         size: tuple[int, int],
         source: str = "tracks",
     ) -> "Tracks":
-        """Copy frames into memory."""
-        layout = Skeleton.of(skeleton)
-        chunks = list(in_chunks(frames, layout))
-        return cls(layout, picture_size(size), lambda: chunks, source)
+        """Check frames, and copy them into memory."""
+        layout, size = Skeleton.of(skeleton), picture_size(size)
+        chunks = list(in_chunks(frames, layout, size, source))
+        return cls(layout, size, lambda: chunks, source)
 
     def census(self) -> "Census":
         """Count the frames and list the ids, in one pass."""
@@ -69,10 +70,17 @@ def _texts(ids: Iterable[Id | None]) -> list[str]:
     return list(dict.fromkeys(map(str, filter(is_tracked, ids))))
 
 
-def in_chunks(frames: Iterable[Frame], skeleton: Skeleton) -> Iterator[Chunk]:
+def in_chunks(
+    frames: Iterable[Frame],
+    skeleton: Skeleton,
+    size: tuple[int, int] = (1, 1),
+    source: str = "tracks",
+) -> Iterator[Chunk]:
     """Gather frames into chunks as they come."""
-    remaining = iter(frames)
-    while chunk := Chunk.from_frames(islice(remaining, FRAMES_PER_CHUNK), skeleton):
+    remaining, checker = iter(frames), FrameChecker(skeleton, *size)
+    while chunk := Chunk.from_frames(
+        islice(remaining, FRAMES_PER_CHUNK), skeleton, checker, source
+    ):
         yield chunk
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from geovis_edge._engine import MOST_IN_FRAME
 from geovis_edge.data.chunk import Floats
 from geovis_edge.data.frame import Frame, Id
 from geovis_edge.data.skeleton import Skeleton
@@ -79,6 +80,11 @@ class Detections:
         tracker = Tracker() if not has_ids and any(self.frames.values()) else None
         for number, rows in sorted(self.frames.items()):
             time = number if self.in_seconds else number / fps
+            if len(rows) > MOST_IN_FRAME:  # The tracker's cost grows with the square.
+                raise InputError(
+                    f"{self.path}, at {time} s: {len(rows)} detections in one frame pass the"
+                    f" limit of {MOST_IN_FRAME}."
+                )
             values = np.array([row.values for row in rows], np.float32)
             ids: Sequence[Id | None] = [row.id for row in rows]
             if not rows:

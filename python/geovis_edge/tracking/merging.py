@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from geovis_edge._engine import TIME_TOLERANCE
 from geovis_edge.data.chunk import Chunk, Floats, Sightings
 from geovis_edge.data.detectors import is_person
-from geovis_edge.data.frame import TIME_TOLERANCE, Frame, Id
+from geovis_edge.data.frame import Frame, Id
 from geovis_edge.data.tracks import Tracks, in_chunks
 from geovis_edge.errors import InputError
 
@@ -27,6 +28,8 @@ def merge_tracks(parts: Sequence[Tracks]) -> Tracks:
     if other := next((part for part in with_people if part.skeleton != first.skeleton), None):
         raise InputError(f"{first.source} and {other.source} have different skeletons.")
 
+    source = " + ".join(part.source for part in parts)
+
     def frames(index: int) -> Iterator[Frame]:
         taken_people, taken_objects = set().union(*people[:index]), set().union(*objects[:index])
         for chunk in parts[index].chunks():
@@ -39,9 +42,9 @@ def merge_tracks(parts: Sequence[Tracks]) -> Tracks:
     def chunks() -> Iterator[Chunk]:
         ordered = heapq.merge(*map(frames, range(len(parts))), key=lambda frame: frame.time)
         joined = (_joined(moment, bool(with_people)) for moment in _moments(ordered))
-        return in_chunks(joined, first.skeleton)
+        return in_chunks(joined, first.skeleton, first.size, source)
 
-    return Tracks(first.skeleton, first.size, chunks, " + ".join(part.source for part in parts))
+    return Tracks(first.skeleton, first.size, chunks, source)
 
 
 def _set_apart(rows: Sightings, taken: set[str], part: int) -> Sightings:

@@ -9,7 +9,8 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from geovis_edge.data.chunk import Chunk, Floats, Sightings, plain_ids
+from geovis_edge.data.chunk import Chunk, Floats, Sightings
+from geovis_edge.data.frame import Id
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.tracks import Tracks, picture_size
 from geovis_edge.errors import InputError
@@ -31,13 +32,13 @@ class Header(msgspec.Struct):
 
 
 class Person(msgspec.Struct, omit_defaults=True, gc=False):
-    id: int | str | float | None
+    id: Id | None
     keypoints: Sequence[Joint | None]
     appearance: Appearance | None = None
 
 
 class Object(msgspec.Struct, omit_defaults=True, kw_only=True, gc=False):
-    id: int | str | float | None
+    id: Id | None
     name: str | None = None
     box: tuple[float | None, float | None, float | None, float | None] | None
     appearance: Appearance | None = None
@@ -137,7 +138,7 @@ def _people(frames: Sequence[Sequence[Person]], skeleton: Skeleton) -> Sightings
         for joint in person.keypoints
     ]
     values = np.fromiter(chain.from_iterable(joints), np.float32, 3 * len(joints))
-    ids = plain_ids([person.id for person in rows])
+    ids = [person.id for person in rows]
     return Sightings.of(map(len, frames), ids, values.reshape(-1, count, 3), None, _vectors(rows))
 
 
@@ -145,7 +146,7 @@ def _objects(frames: Sequence[Sequence[Object]]) -> Sightings:
     rows = list(chain.from_iterable(frames))
     corners = chain.from_iterable([row.box or (None,) * 4 for row in rows])
     boxes = np.fromiter(corners, np.float32, 4 * len(rows)).reshape(-1, 4)
-    ids, names = plain_ids([row.id for row in rows]), [row.name for row in rows]
+    ids, names = [row.id for row in rows], [row.name for row in rows]
     return Sightings.of(map(len, frames), ids, boxes, names, _vectors(rows))
 
 

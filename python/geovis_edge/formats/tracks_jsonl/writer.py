@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from geovis_edge._engine import FrameChecker
 from geovis_edge.data.chunk import Chunk, Floats, Sightings
 from geovis_edge.data.frame import Frame
 from geovis_edge.data.skeleton import Skeleton, SkeletonLike
@@ -25,6 +26,7 @@ class TrackWriter:
     def __init__(self, path: PathLike, skeleton: SkeletonLike, size: tuple[int, int]) -> None:
         self._skeleton = Skeleton.of(skeleton)
         header = _header(self._skeleton, size)
+        self._checker, self._name = FrameChecker(self._skeleton, *size), str(path)
         self._file = Path(path).open("ab", buffering=0)  # noqa: SIM115
         if self._file.tell():
             self.close()
@@ -33,7 +35,8 @@ class TrackWriter:
 
     def write(self, frame: Frame) -> None:
         """Add a frame. One that is refused leaves the file as it was."""
-        self._append(b"".join(_lines(Chunk.from_frames([frame], self._skeleton))))
+        chunk = Chunk.from_frames([frame], self._skeleton, self._checker, self._name)
+        self._append(b"".join(_lines(chunk)))
 
     def close(self) -> None:
         self._file.close()
@@ -58,7 +61,9 @@ def write_tracks(tracks: Tracks, path: PathLike) -> None:
     """Write a whole recording. A file at `path` is replaced only when all went well."""
     with atomic_output(path) as draft, draft.open("wb") as file:
         file.write(_header(tracks.skeleton, tracks.size))
+        checker = FrameChecker(tracks.skeleton, *tracks.size)
         for chunk in tracks.chunks():
+            checker.check_chunk(chunk, tracks.source)
             file.writelines(_lines(chunk))
 
 
@@ -75,10 +80,7 @@ def _lines(chunk: Chunk) -> Iterator[bytes]:
         pairwise(chunk.objects.offsets.tolist()),
         strict=True,
     ):
-        try:
-            line = msgspec.json.encode(Line(time, people[first:last], objects[start:stop] or None))
-        except ValueError as error:
-            raise InputError(f"the frame at {time} s cannot be written: {error}.") from error
+        line = msgspec.json.encode(Line(time, people[first:last], objects[start:stop] or None))
         if len(line) >= MAX_LINE_LENGTH:
             raise InputError(
                 f"the frame at {time} s is longer than the limit of {MAX_LINE_LENGTH >> 20} MiB."
