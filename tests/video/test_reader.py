@@ -27,6 +27,7 @@ def test_a_file_is_analysed_once_for_any_number_of_passes(walk):
     ]
     assert detector.runs == runs
     assert tracks.status.summary() == "Found 1 person and 1 object in 20 frames."
+    assert tracks.status.picture.getpixel((130, 100)) == pytest.approx((255, 0, 0), abs=9)
 
 
 @pytest.mark.parametrize(

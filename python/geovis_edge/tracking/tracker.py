@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from geovis_edge.errors import InputError, needs_extra
+from geovis_edge.errors import InputError
 from geovis_edge.tracking.boxes import Boxes, centers, extents, grown, intersections, overlaps
 
 MIN_JOINT_CONFIDENCE = 0.3
@@ -53,8 +53,8 @@ class Tracker:
     """
 
     def __init__(self, keep: float = 3.0, min_score: float = 0.5) -> None:
-        with needs_extra("video"):
-            from scipy.optimize import linear_sum_assignment
+        from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+
         self._assign = linear_sum_assignment
         self._keep, self._min_score = keep, min_score
         self._tracks: dict[int, _Track] = {}

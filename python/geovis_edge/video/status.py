@@ -1,8 +1,12 @@
 """How a pass over a video is going."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from geovis_edge.errors import InputError
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 
 @dataclass
@@ -24,6 +28,8 @@ class Status:
     """Attempts, whether or not they succeeded."""
     error: InputError | None = None
     """Why a recording ended early."""
+    picture: "Image.Image | None" = field(default=None, repr=False)
+    """The newest one analysed."""
 
     def summary(self) -> str:
         """One line on what was found."""
