@@ -45,7 +45,7 @@ class Outputs(NamedTuple):
     target_scores: Tensor
     """(people * object slots, window), against 0 for no target."""
     gates: Tensor
-    """(rows, 1): positive at a boundary."""
+    """(rows, 1): positive at a boundary; for a network of zones, during an interaction."""
     next_state: Tensor
 
 

@@ -1,7 +1,7 @@
 """Augmented takes, through the engine's own feature code, as batches with their answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from geovis_edge.runtime.model_file import Arrays
 from geovis_edge.training import augmentation
 from geovis_edge.training.faults import with_faults
 from geovis_edge.training.settings import Settings
-from geovis_edge.training.take import NONE, Cast, Codes, Take
+from geovis_edge.training.take import NONE, Cast, Codes, Take, Times
 
 LEAST_BATCHES = 8
 """In an epoch, so that a few clips still get enough steps."""
@@ -73,13 +73,24 @@ class Batches:
         settings, names = self.settings, self.decoding.people.names
         rest = names.index(settings.rest) if settings.rest else NONE
         moments, still = augmentation.choose_moments(take, settings, rest, rng)
-        take = augmentation.fidgeting(take.replayed(moments, settings.rate), still, rng)
+        take = augmentation.fidgeting(
+            _in_sight(take, moments).replayed(moments, settings.rate), still, rng
+        )
         if self.mirror and rng.random() < 0.5:
             take = augmentation.mirrored(take)
         take = augmentation.distorted(take, settings.distortion, rng)
         if rng.random() < settings.noise:
             take = with_faults(take, rng.uniform(0, 1.3), self.still_object, rng)
         return take
+
+
+def _in_sight(take: Take, moments: Times) -> Take:
+    """Without the people whom `moments` never show, who are most of a busy camera's ids."""
+    first, last = np.searchsorted(take.times, moments[[0, -1]])
+    seen = np.isfinite(take.people.points[max(first - 1, 0) : last + 1, ..., 0]).any(0).any(1)
+    if seen.all() or not seen.any():
+        return take
+    return replace(take, people=take.people.pick(seen), targets=take.targets[:, seen])
 
 
 def as_recording(take: Take, features: Features, stride: int = 1) -> tuple[_engine.Camera, Tracks]:

@@ -6,15 +6,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from geovis_edge.nn.geovis import GeoVisSizes
 from geovis_edge.nn.interface import Outputs
 from geovis_edge.nn.keypoint_attention import MASKED
 from geovis_edge.training.batches import Batch
 from geovis_edge.training.settings import Settings
 from geovis_edge.training.take import NONE
 
-WEIGHTS = {"people": 1.0, "objects": 1.0, "next label": 0.1, "target": 0.5, "boundary": 0.5}
+WEIGHTS = {"people": 1.0, "objects": 1.0, "next label": 0.1, "boundary": 0.5}
 LIVE_GATE_DELAY = 2
 """Steps. A causal network can only notice a boundary after it."""
+GATE_ODDS = -1.4
+"""The gate opens from these log odds of a boundary: at even odds it would hardly ever."""
 
 
 def losses(
@@ -57,16 +60,22 @@ def losses(
     logs = functional.pad(scores, (0, 0, 0, 1)).log_softmax(1)
     parts["target"] = _cross_entropy(logs, targets.T, logs.new_ones(slots + 1), 0)
 
+    logits = outputs.gates[:, 0]
+    if isinstance(settings.network, GeoVisSizes):
+        logits = logits + GATE_ODDS
+        late = boundaries - (0 if settings.offline else LIVE_GATE_DELAY)
+        gate, truth = "boundary", torch.exp(-0.5 * (late / settings.boundary_width) ** 2)
+    else:  # The scene paper's second task.
+        gate, truth = "interaction", targets[:, 0] < slots
     known = labels[:, 0] != NONE
-    late = boundaries - (0 if settings.offline else LIVE_GATE_DELAY)
-    near = torch.exp(-0.5 * (late / settings.boundary_width) ** 2)
     errors = functional.binary_cross_entropy_with_logits(
-        outputs.gates[:, 0], near, known.float(), reduction="sum"
+        logits, truth.float(), known.float(), reduction="sum"
     )
-    parts["boundary"] = errors / known.sum().clamp(min=1)
+    parts[gate] = errors / known.sum().clamp(min=1)
 
+    shares = WEIGHTS | {"target": settings.target_loss, "interaction": settings.interaction_loss}
     total = sum(
-        (WEIGHTS[name] * part for name, part in parts.items()), settings.smoothing * roughness
+        (shares[name] * part for name, part in parts.items()), settings.smoothing * roughness
     )
     return {"loss": total, **parts}
 

@@ -6,8 +6,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from geovis_edge.data.skeleton import LAYOUTS
 from geovis_edge.errors import InputError
 from geovis_edge.nn.geovis import GeoVisSizes
+from geovis_edge.nn.scene import SceneSizes
+from geovis_edge.nn.window_gcn import EfficientGCNSizes, SPGCNSizes
 from geovis_edge.runtime.card import Lag, Rate
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -19,7 +22,7 @@ Count = Annotated[int, Meta(ge=1, le=1_000_000)]
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """docs/training.md explains each."""
 
-    network: GeoVisSizes = GeoVisSizes()
+    network: GeoVisSizes | SceneSizes | EfficientGCNSizes | SPGCNSizes = GeoVisSizes()
 
     joints: tuple[str, ...] = ()
     rate: Rate = 10.0
@@ -52,6 +55,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     label_smoothing: Share = 0.05
     balance: Share = 0.25
     smoothing: Weight = 0.0
+    target_loss: Weight = 0.5
+    interaction_loss: Weight = 0.5
     open_gates: Share = 0.0
     boundary_width: Positive = 1.0
     validation: Annotated[float, Meta(ge=0, le=0.9)] | None = None
@@ -61,6 +66,22 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 _OFFLINE = Settings(offline=True, lag=30)
+_SCENE = Settings(
+    network=SceneSizes(),
+    # The paper's 14 joints. Unlike the nose, the head can be found from behind.
+    joints=("head", *LAYOUTS["scene14"][1:]),
+    rate=5.0,
+    near_people=0,
+    zones_only=True,
+    appearance=False,
+    names="none",
+    lag=3,
+    crowd=0.0,
+    batch=8,
+)
+_WINDOWS = msgspec.structs.replace(
+    _SCENE, offline=True, seconds=4.0, epochs=50, batch=16, learning_rate=2e-3
+)
 
 PRESETS = {
     "geovis": Settings(),
@@ -78,6 +99,9 @@ PRESETS = {
         open_gates=0.5,
         boundary_width=4.0,
     ),
+    "scene": _SCENE,
+    "efficient-gcn": msgspec.structs.replace(_WINDOWS, network=EfficientGCNSizes()),
+    "spgcn": msgspec.structs.replace(_WINDOWS, network=SPGCNSizes()),
 }
 
 
