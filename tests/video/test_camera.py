@@ -9,6 +9,7 @@ from tests.video.rtsp import MEDIAMTX, PASSWORD, LoopbackCamera
 from tests.video.scenes import read_drawn
 
 from geovis_edge.errors import InputError
+from geovis_edge.runtime.recognizer import Recognizer
 from geovis_edge.video.camera import LiveClock
 
 
@@ -56,6 +57,17 @@ def test_a_stall_and_a_restart_are_survived_with_rising_times(camera, caplog, ca
     assert not list(frames)
     assert "stopped sending" in caplog.text
     assert PASSWORD not in f"{caplog.text} {capfd.readouterr()} {tracks}"
+
+
+def test_no_segment_stays_open_while_the_camera_is_silent(camera):
+    tracks = read_drawn(camera.url)
+    stream = Recognizer("tabletop").stream(tracks.skeleton, tracks.size)
+    updates = map(stream.push, iter(tracks))
+    seen = until(updates, lambda update: update.started)
+    camera.stalled = True
+    seen += until(updates, lambda update: not update.people)
+    assert sum(len(u.started) for u in seen) == sum(len(u.ended) for u in seen)
+    assert not stream.close().ended
 
 
 def test_a_slow_consumer_gets_the_newest_frame_and_the_rest_are_counted(camera):
