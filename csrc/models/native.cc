@@ -4,6 +4,7 @@
 
 #include "errors.h"
 #include "models/geovis.h"
+#include "models/scene_gcn.h"
 
 namespace geovis {
 namespace {
@@ -13,6 +14,8 @@ std::shared_ptr<Network> build(const std::string& family, Tensors tensors,
                                const FeatureSpec& features, const DecodingSpec& decoding) {
   if (family == "geovis")
     return std::make_shared<GeoVis<Device>>(std::move(tensors), features, decoding);
+  if (family == "scene")
+    return std::make_shared<SceneGcn<Device>>(std::move(tensors), features, decoding);
   fail<ModelError>("the native engine has no network of the family \"", family, "\".");
 }
 

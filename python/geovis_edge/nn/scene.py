@@ -54,7 +54,7 @@ class SceneGCN(ZoneNetwork):
         self.joints = nn.Linear(KEYPOINT_FEATURES, sizes.channels)
         self.corners = relu_layer(PAIR_FEATURES, zone_width)
         self.blocks: Any = nn.ModuleList(
-            _Block(sizes, len(features.joints), width if number else 0, decoding.offline)
+            _Block(sizes, len(features.joints), number * width, decoding.offline)
             for number in range(sizes.blocks)
         )
 
@@ -67,7 +67,7 @@ class SceneGCN(ZoneNetwork):
         memories: list[Tensor] = []
         states: list[Tensor] = []
         for block, state in zip(self.blocks, x.state.chunk(len(self.blocks), 1), strict=True):
-            context = memories[-1:]
+            context = [torch.cat(memories, 1)] if memories else []
             nodes, zones = block.graph(nodes, zones, filled, *context)
             pooled = block.pool(torch.cat([nodes.transpose(0, 1).flatten(1), *context], 1))
             memory, state = block.gru(self.dropout(pooled.relu()), x.tracks, x.places, state)

@@ -35,7 +35,7 @@ class ZoneGraphConv(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """`nodes` are from `pool_zones`. `zones` is (rows, slots, corners * channels), 0 or more.
 
-        `context` is what the block before remembers, which the zones hear too.
+        `context` is what the blocks before remember, which the zones hear too.
         """
         mixed = (self.adjacency @ self.project(nodes).flatten(1)).view_as(nodes)
         to_joints, to_corners = (mixed + self.node_bias.unsqueeze(1)).split(

@@ -21,6 +21,7 @@ from geovis_edge.runtime.camera import Zones, camera_for
 from geovis_edge.runtime.card import Card
 from geovis_edge.runtime.model_file import Arrays, read_model
 from geovis_edge.runtime.stream import Stream
+from geovis_edge.runtime.windows import classify_windows
 
 DEFAULT_MODEL = "tabletop"
 MOST_THREADS = 1024
@@ -73,6 +74,15 @@ class Recognizer:
         found = self.recognize(tracks, zones).by_entity()
         voted = (_vote(given, found.get((given.entity, str(given.id)), [])) for given in segments)
         return Timeline(filter(None, voted))
+
+    def classify_windows(
+        self, tracks: Tracks | PathLike, zones: Zones = None, seconds: float = 4.0
+    ) -> Timeline:
+        """Cut a recording into windows, and label each person in each by their mean score."""
+        if not isinstance(tracks, Tracks):
+            tracks = read_tracks(tracks)
+        camera = camera_for(self.card.features, tracks.skeleton, tracks.size, zones)
+        return Timeline(classify_windows(self._engine, self.card, camera, tracks, seconds))
 
     def stream(
         self,

@@ -1,0 +1,28 @@
+// Graph convolution over one person's joints and the corners of the zones near them.
+#pragma once
+
+#include "ops/linear.h"
+#include "ops/scratch.h"
+
+namespace geovis {
+
+constexpr int kCorners = 2;
+
+struct ZoneGraph {
+  Linear project;
+  const float* adjacency;  // (nodes, nodes): the joints, then the corners
+  const float* node_bias;  // (nodes, channels)
+};
+
+// `zones` has a row for each slot, and is never negative. `nodes` gets each person's joints, and
+// then the maximum over their zones.
+template <Isa isa>
+void pool_zones(Cpu<isa>, Matrix joints, Matrix zones, Links links, Matrix nodes);
+
+// Adds relu(A x W + b) to `nodes` and `zones`, and pools the zones again. A zone also hears its
+// row of `own`, and its person's row of `recalled` if that has columns.
+template <Isa isa>
+void zone_graph_conv(Cpu<isa>, const ZoneGraph& layer, Matrix own, Matrix recalled, Links links,
+                     Matrix nodes, Matrix zones, Scratch& scratch);
+
+}  // namespace geovis
