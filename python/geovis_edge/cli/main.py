@@ -12,6 +12,7 @@ from geovis_edge.cli.demo import demo
 from geovis_edge.cli.evaluate import evaluate
 from geovis_edge.cli.info import info
 from geovis_edge.cli.run import run
+from geovis_edge.cli.serve import serve
 from geovis_edge.cli.summary import summary
 from geovis_edge.cli.tables import printable
 from geovis_edge.cli.train import train
@@ -19,7 +20,7 @@ from geovis_edge.cli.zones import zones
 from geovis_edge.errors import GeoVisError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, run, convert, zones, train, evaluate, summary, info):
+for command in (demo, run, convert, zones, train, evaluate, summary, serve, info):
     app.command()(command)
 
 

@@ -1,0 +1,33 @@
+"""geovis serve"""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from msgspec.structs import replace
+
+from geovis_edge.errors import InputError
+
+
+def serve(
+    site: Annotated[
+        Path | None, typer.Argument(help="The TOML file of cameras.", show_default="site.toml")
+    ] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Play a simulated lobby.")] = False,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Of the web page, in place of the file's.")
+    ] = None,
+) -> None:
+    """Turn cameras into events: stored, sent to MQTT and a webhook, and shown on a web page."""
+    from geovis_edge import serve as service
+
+    if demo and site:
+        raise InputError("--demo has a site of its own. Give either --demo or a file.")
+    file = site or Path("site.toml")
+    if not demo and not file.exists():
+        raise InputError(f"there is no file {file}. To try the service without one, use --demo.")
+    with service.demo_site() if demo else nullcontext(service.read_site(file)) as settings:
+        if port is not None:
+            settings = replace(settings, http=replace(settings.http, port=port))
+        service.serve(settings)

@@ -1,0 +1,90 @@
+"""Brings a camera the frames of a video source, or of a file that plays in a loop."""
+
+import threading
+import time
+from importlib import import_module
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from geovis_edge.data.tracks import Tracks
+from geovis_edge.errors import GeoVisError, InputError, needs_extra
+from geovis_edge.formats.tracks import read_tracks
+from geovis_edge.serve.camera import Camera
+from geovis_edge.serve.lines import View
+from geovis_edge.serve.site_file import blaming
+from geovis_edge.video import VideoTracks, is_video, read_video
+from geovis_edge.video.source import Source
+
+_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.5, 10.0
+_LOOP_PAUSE = 0.1
+
+
+class Feed:
+    """A missing file or extra is an error at once. A camera that is away is tried for ever."""
+
+    def __init__(self, camera: Camera, source: str | int) -> None:
+        self._camera, self._source = camera, source
+        self._tracks: Tracks | None = None
+        settings = camera.settings
+        for key in ("detector", "pose"):
+            if (file := getattr(settings, key)) and not file.is_file():
+                raise InputError(f"cameras.{camera.name}.{key}: there is no file {file}.")
+        with blaming(f"cameras.{camera.name}.source"):
+            video = Source.of(source)
+            if video.path and not video.path.exists():
+                raise InputError(f"expected a URL, a webcam or a file, but got {video.name}.")
+            if is_video(source):
+                with needs_extra("video"):
+                    for module in ("decoding", "pipeline"):
+                        import_module(f"geovis_edge.video.{module}")
+            else:
+                self._tracks = read_tracks(Path(str(source)))
+                camera.recognizer.stream(self._tracks.skeleton, self._tracks.size)
+
+    def run(self, stopping: threading.Event) -> None:
+        pause = _FIRST_RETRY_SECONDS
+        while not stopping.is_set():
+            try:
+                tracks = self._tracks = self._open() if self._tracks is None else self._tracks
+                self._camera.inbox.view = View(tracks.skeleton, tracks.size)
+                if isinstance(tracks, VideoTracks) and tracks.live:
+                    self._relay(tracks, stopping)
+                else:
+                    self._play(tracks, stopping)
+            except (GeoVisError, OSError) as error:
+                self._camera.silence = str(error)
+                stopping.wait(pause)
+                pause = min(2 * pause, _LAST_RETRY_SECONDS)
+
+    def _open(self) -> VideoTracks:
+        settings, card = self._camera.settings, self._camera.recognizer.card
+        tracks = read_video(
+            self._source,
+            rate=card.rate,
+            objects=card.reads_objects,
+            detector=settings.detector,
+            pose=settings.pose,
+            appearance=settings.appearance,
+            threads=settings.threads,
+        )
+        self._camera.video = tracks.status
+        return tracks
+
+    def _relay(self, tracks: VideoTracks, stopping: threading.Event) -> None:
+        self._camera.silence = None
+        for frame in tracks:
+            if stopping.is_set():
+                return
+            if tracks.status.online:
+                self._camera.inbox.put(frame)
+
+    def _play(self, tracks: Tracks, stopping: threading.Event) -> None:
+        shift = None
+        for frame in tracks:
+            if shift is None:
+                shift, self._camera.silence = time.monotonic() - frame.time, None
+            if stopping.wait(frame.time + shift - time.monotonic()):
+                return
+            self._camera.inbox.put(replace(frame, time=frame.time + shift))
+        stopping.wait(_LOOP_PAUSE)

@@ -1,0 +1,41 @@
+"""Lines of the tracks format, as they come in MQTT messages."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from geovis_edge.data.frame import Frame
+from geovis_edge.data.skeleton import Skeleton
+from geovis_edge.data.tracks import picture_size
+from geovis_edge.errors import InputError
+from geovis_edge.formats.text import parse_json
+from geovis_edge.formats.tracks_jsonl.reader import Header, _parse_line, _to_chunk
+
+LARGEST_MESSAGE = 1 << 20
+_MESSAGE = Path("the message")
+
+
+class View(NamedTuple):
+    """What a header says about a camera."""
+
+    skeleton: Skeleton
+    size: tuple[int, int]
+
+
+def is_header(line: bytes) -> bool:
+    return b'"skeleton"' in line and b'"time"' not in line
+
+
+def parse_header(line: bytes) -> View:
+    header = parse_json(_text(line), Header, _MESSAGE)
+    return View(Skeleton.of(header.skeleton), picture_size(header.size))
+
+
+def parse_frame(line: bytes, skeleton: Skeleton) -> Frame:
+    return next(iter(_to_chunk({1: _parse_line(_text(line), _MESSAGE, 1)}, skeleton)))
+
+
+def _text(line: bytes) -> str:
+    try:
+        return line.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("the message is not UTF-8 text.") from None

@@ -1,0 +1,55 @@
+"""A camera as the API shows it."""
+
+import io
+from typing import Any
+
+import numpy as np
+
+from geovis_edge.data.bones import bones
+from geovis_edge.plots.colours import label_colours
+from geovis_edge.serve.camera import Camera
+
+
+def describe(camera: Camera) -> dict[str, Any]:
+    """What changes seldom."""
+    view = camera.inbox.view
+    return {
+        "name": camera.name,
+        "online": camera.online,
+        "size": view and view.size,
+        "joints": view and view.skeleton.joints,
+        "bones": view and bones(view.skeleton),
+        "zones": camera.zones,
+        "in_use": [zone for zone, used in camera.in_use.items() if used],
+        "event_labels": camera.labels,
+        "colours": label_colours(camera.recognizer.card.person_labels),
+        "has_picture": bool(camera.settings.still or camera.video),
+    }
+
+
+def live(camera: Camera) -> dict[str, Any]:
+    """The newest frame, with the newest guess for everyone in it."""
+    people, objects = [], []
+    if newest := camera.newest:
+        frame, update = newest
+        guesses = {str(id): guess for id, guess in update.people.items()}
+        people = [
+            {"id": id, "keypoints": keypoints, "guess": guesses.get(str(id))}
+            for id, keypoints in _rows(frame.person_ids, frame.keypoints)
+        ]
+        objects = [{"id": id, "box": box} for id, box in _rows(frame.object_ids, frame.boxes)]
+    in_use = [zone for zone, used in camera.in_use.items() if used]
+    return {"online": camera.online, "in_use": in_use, "people": people, "objects": objects}
+
+
+def snapshot(camera: Camera) -> bytes | None:
+    """A video source's newest picture as a JPEG, made in memory."""
+    if camera.video is None or (picture := camera.video.picture) is None:
+        return None
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=85)
+    return file.getvalue()
+
+
+def _rows(ids: Any, values: Any) -> list[tuple[Any, Any]]:
+    return list(zip(ids, np.asarray(values, np.float64).round(2).tolist(), strict=True))
