@@ -20,6 +20,7 @@ from geovis_edge.nn.interface import Inputs, Network
 from geovis_edge.runtime.card import Card
 from geovis_edge.training.batches import Batches
 from geovis_edge.training.losses import losses
+from geovis_edge.training.muon import Muon
 from geovis_edge.training.survey import class_shares
 
 CHECKPOINT = "last.ckpt"
@@ -41,7 +42,8 @@ class _Lesson(lightning.LightningModule):
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         settings, weights = self.settings, [p for p in self.parameters() if p.requires_grad]
-        optimizer = torch.optim.AdamW(weights, weight_decay=settings.weight_decay, fused=True)
+        kind = Muon if settings.optimizer == "muon" else torch.optim.AdamW
+        optimizer = kind(weights, weight_decay=settings.weight_decay, fused=True)
         steps = int(self.trainer.estimated_stepping_batches) + 1
         schedule = torch.optim.lr_scheduler.OneCycleLR(
             optimizer, settings.learning_rate, steps, pct_start=0.15

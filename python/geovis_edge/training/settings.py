@@ -41,17 +41,18 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     unlabelled: str = ""
 
     mirror: Literal["auto", "yes", "no"] = "auto"
-    speed: Annotated[float, Meta(ge=1, le=10)] = 1.35
-    distortion: Weight = 1.0
-    crowd: Share = 0.3
+    speed: Annotated[float, Meta(ge=1, le=10)] = 1.8
+    distortion: Weight = 0.7
+    crowd: Share = 0.4
     noise: Share = 0.3
     rest: str = ""
 
-    epochs: Count = 100
+    epochs: Count = 80
     batch: Count = 4
-    seconds: Positive = 20.0
-    learning_rate: Positive = 4e-3
-    weight_decay: Weight = 0.05
+    seconds: Positive = 12.0
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    learning_rate: Positive = 8e-3
+    weight_decay: Weight = 0.15
     label_smoothing: Share = 0.05
     balance: Share = 0.25
     smoothing: Weight = 0.0
@@ -76,11 +77,19 @@ _SCENE = Settings(
     appearance=False,
     names="none",
     lag=3,
+    speed=1.35,
+    distortion=1.0,
     crowd=0.0,
+    epochs=100,
     batch=8,
+    optimizer="muon",
+    learning_rate=1e-2,
+    seconds=20.0,
+    learning_rate=4e-3,
+    weight_decay=0.05,
 )
 _WINDOWS = msgspec.structs.replace(
-    _SCENE, offline=True, seconds=4.0, epochs=50, batch=16, learning_rate=2e-3
+    _SCENE, offline=True, seconds=4.0, epochs=50, batch=16, learning_rate=2e-3, optimizer="adamw"
 )
 
 PRESETS = {
@@ -96,6 +105,7 @@ PRESETS = {
         noise=0.0,
         batch=16,
         learning_rate=1e-4,
+        weight_decay=0.01,
         open_gates=0.5,
         boundary_width=4.0,
     ),
