@@ -85,7 +85,6 @@ _SCENE = Settings(
     optimizer="muon",
     learning_rate=1e-2,
     seconds=20.0,
-    learning_rate=4e-3,
     weight_decay=0.05,
 )
 _WINDOWS = msgspec.structs.replace(
