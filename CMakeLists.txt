@@ -7,8 +7,6 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-# Link-time optimisation could move code between instruction sets.
-set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
@@ -25,6 +23,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS csrc/*/*.cc)
 file(GLOB kernels CONFIGURE_DEPENDS csrc/ops/*_cpu.cc)
 list(REMOVE_ITEM sources ${kernels})
+# This adds link-time optimisation. The kernels stay out of it, so no code crosses instruction sets.
 pybind11_add_module(_engine ${sources})
 target_link_libraries(_engine PRIVATE Threads::Threads)
 

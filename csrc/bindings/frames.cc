@@ -94,6 +94,9 @@ Offsets read_offsets(py::handle sightings, py::ssize_t frames, int rows) {
 py::object to_python(const Id* id) {
   if (!id) return py::none();
   if (!id->number) return py::str(id->text);
+  const char *first = id->text.data(), *last = first + id->text.size();
+  if (long long number = 0; std::from_chars(first, last, number).ec == std::errc())
+    return py::int_(number);
   return py::reinterpret_steal<py::object>(PyLong_FromString(id->text.c_str(), nullptr, 10));
 }
 

@@ -38,11 +38,8 @@ FeatureSpec read_features(py::handle f) {
 
 LabelSpec read_labels(py::handle labels) {
   const auto rows = field<std::vector<std::vector<float>>>(labels, "transitions");
-  LabelSpec spec{static_cast<int>(rows.size()), {}, field<std::vector<bool>>(labels, "has_target")};
-  for (size_t to = 0; to < rows.size(); ++to) {
-    for (const std::vector<float>& from : rows) spec.transitions.push_back(from.at(to));
-  }
-  return spec;
+  return {static_cast<int>(rows.size()), Viterbi(rows),
+          field<std::vector<bool>>(labels, "has_target")};
 }
 
 DecodingSpec read_decoding(py::handle d) {

@@ -35,14 +35,14 @@ class GeoVis final : public Network {
     // Each block writes beside the last, so that joining two of them copies nothing.
     const int frame_width = frame_gru_.outputs(), context_width = context_.outputs();
     const int message_width = context_.people.inputs - frame_width;
-    const int summary_width = context_width + segment_gru_.outputs();
-    const Matrix all =
-        scratch.matrix(people + objects, message_width + frame_width + summary_width);
+    const int summary_width = frame_width + context_width + segment_gru_.outputs();
+    const Matrix all = scratch.matrix(people + objects, message_width + summary_width);
     const Matrix graph = all.slice_columns(0, message_width + frame_width);
-    const Matrix frames = all.slice_columns(message_width, frame_width);
-    const Matrix summary = all.slice_columns(graph.columns, summary_width);
-    const Matrix context = summary.slice_columns(0, context_width);
-    const Matrix segments = summary.slice_columns(context_width, segment_gru_.outputs());
+    const Matrix summary = all.slice_columns(message_width, summary_width);
+    const Matrix frames = summary.slice_columns(0, frame_width);
+    const Matrix context = summary.slice_columns(frame_width, context_width);
+    const Matrix segments =
+        summary.slice_columns(frame_width + context_width, segment_gru_.outputs());
 
     const Matrix pairs = embed_pairs(in, scratch);
     const Matrix entities =
@@ -61,7 +61,7 @@ class GeoVis final : public Network {
     linear(Device{}, object_head_, of_objects(summary), out.object_scores, Activation::kNone);
     const Matrix ends = scratch.matrix(people + objects, pairs.columns);
     const Matrix joined = scratch.matrix(out.target_scores.rows, pairs.columns);
-    target_ends_(Device{}, of_people(summary), of_objects(summary), ends, Activation::kNone);
+    target_ends_(Device{}, of_people(context), of_objects(context), ends, Activation::kNone);
     join_pairs(Device{}, ends, pairs, links, joined);
     linear(Device{}, target_score_, joined, out.target_scores, Activation::kNone);
   }
@@ -170,10 +170,11 @@ GeoVis<Device>::GeoVis(Tensors tensors, const FeatureSpec& features, const Decod
   gate_ = w.linear("gate.score", context_.outputs(), 1);
   segment_gru_ = {w, "segment_gru", context_.outputs(), decoding.offline};
 
-  const int summary = context_.outputs() + segment_gru_.outputs(), scored = decoding.window + 1;
+  const int summary = frame_width + context_.outputs() + segment_gru_.outputs();
+  const int scored = decoding.window + 1;
   person_head_ = w.linear("person_head", summary, scored * decoding.people.scored_classes());
   object_head_ = w.linear("object_head", summary, scored * decoding.objects.scored_classes());
-  target_ends_ = {w, "target_head.ends", summary, summary, pair_width};
+  target_ends_ = {w, "target_head.ends", context_.outputs(), context_.outputs(), pair_width};
   target_score_ = w.linear("target_head.score", pair_width, decoding.window);
 }
 

@@ -12,7 +12,7 @@ void channel_fusion(Cpu<isa>, const ChannelFusion& layer, Matrix geometry, Matri
   for (int r = 0; r < out.rows; ++r) {
     for (int c = 0; c < 2; ++c) {
       Vector total{};
-      for (int i = 0; i < width; i += kLanes) total += load(channels[c].row(r) + i, width - i);
+      each_vector(width, [&](int i, int left) { total += load(channels[c].row(r) + i, left); });
       means.row(r)[c] = sum(total) / width;
     }
   }
@@ -39,10 +39,9 @@ void channel_fusion(Cpu<isa>, const ChannelFusion& layer, Matrix geometry, Matri
     }
     const Vector weights = sigmoid(Vector{logits[0], logits[1]});
     for (int c = 0; c < 2; ++c) {
-      for (int i = 0; i < width; i += kLanes) {
-        store(out.row(r) + c * width + i, weights[c] * load(channels[c].row(r) + i, width - i),
-              width - i);
-      }
+      each_vector(width, [&](int i, int left) {
+        store(out.row(r) + c * width + i, weights[c] * load(channels[c].row(r) + i, left), left);
+      });
     }
   }
 }

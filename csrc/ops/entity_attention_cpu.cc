@@ -18,37 +18,39 @@ void entity_attention(Cpu<isa>, const EntityAttention& layer, Matrix entities, M
     for (int slot = 0; slot < links.slots; ++slot) neighbours += links.row(r)[slot] >= 0;
     const float pooled = dot(entities.row(r), layer.pool, width) + *layer.pool_bias;
     const float context = (1 - kLambda) * pooled / larger(neighbours, 1);
-    for (int i = 0; i < width; i += kLanes) {
-      store(senders.row(r) + i, kLambda * load(entities.row(r) + i, width - i) + context,
-            width - i);
-    }
+    each_vector(width, [&](int i, int left) {
+      store(senders.row(r) + i, kLambda * load(entities.row(r) + i, left) + context, left);
+    });
   }
 
   const float temperature = 1 / __builtin_sqrtf(width);
   for (int r = 0; r < entities.rows; ++r) {
     for (int kind = 0; kind < 2; ++kind) {
       const float *sent[kMostNeighbours], *paired[kMostNeighbours];
-      // The last place is "nobody", with logit 0 and no message.
-      float weights[kMostNeighbours + 1], peak = 0;
+      float weights[kMostNeighbours + kLanes];
       int count = 0;
+      float peak = 0;
       for (int slot = links.first_slot(kind); slot < links.end_slot(kind); ++slot) {
         if (links.row(r)[slot] < 0) continue;
         sent[count] = senders.row(links.row(r)[slot]);
         paired[count] = pairs.row(r * links.slots + slot);
-        weights[count] = dot(entities.row(r), sent[count], width) * temperature +
-                         dot(paired[count], layer.pair_score, pair_width);
+        weights[count] = sum(products(entities.row(r), sent[count], width) * temperature +
+                             products(paired[count], layer.pair_score, pair_width));
         peak = larger(peak, weights[count++]);
       }
-      weights[count] = 0;
+      // The next place is "nobody", with logit 0 and no message.
+      store(weights + count, Vector{});
+      for (int n = 0; n <= count; n += kLanes) store(weights + n, exp(load(weights + n) - peak));
       float total = 0;
-      for (int n = 0; n <= count; ++n) total += weights[n] = __builtin_expf(weights[n] - peak);
+      for (int n = 0; n <= count; ++n) total += weights[n];
+      const float share = 1 / total;
 
       const auto aggregate = [&](const float* const* rows, float* to, int columns) {
-        for (int i = 0; i < columns; i += kLanes) {
+        each_vector(columns, [&](int i, int left) {
           Vector message{};
-          for (int n = 0; n < count; ++n) message += weights[n] * load(rows[n] + i, columns - i);
-          store(to + i, message * (1 / total), columns - i);
-        }
+          for (int n = 0; n < count; ++n) message += weights[n] * load(rows[n] + i, left);
+          store(to + i, message * share, left);
+        });
       };
       float* message = out.row(r) + kind * (width + pair_width);
       aggregate(sent, message, width);

@@ -4,15 +4,16 @@
 namespace geovis {
 namespace {
 
-void advance(const float* input, const float* hidden, float* state, int width) {
-  for (int i = 0; i < width; i += kLanes) {
-    const int left = width - i;
+// Two passes, because one would wait on three exponentials in a row. `hidden` is overwritten.
+void advance(const float* input, float* hidden, float* state, int width) {
+  each_vector(2 * width, [&](int i, int left) {
+    store(hidden + i, sigmoid(load(input + i, left) + load(hidden + i, left)), left);
+  });
+  each_vector(width, [&](int i, int left) {
     const auto gate = [&](const float* sums, int g) { return load(sums + g * width + i, left); };
-    const Vector reset = sigmoid(gate(input, 0) + gate(hidden, 0));
-    const Vector keep = sigmoid(gate(input, 1) + gate(hidden, 1));
-    const Vector fresh = tanh(gate(input, 2) + reset * gate(hidden, 2));
-    store(state + i, fresh + keep * (load(state + i, left) - fresh), left);
-  }
+    const Vector fresh = tanh(gate(input, 2) + gate(hidden, 0) * gate(hidden, 2));
+    store(state + i, fresh + gate(hidden, 1) * (load(state + i, left) - fresh), left);
+  });
 }
 
 }  // namespace

@@ -9,15 +9,14 @@ void join_pairs(Cpu<isa>, Matrix entities, Matrix pairs, Links links, Matrix out
   for (int r = 0; r < out.rows; ++r) {
     const int person = r / near_objects, slot = links.near_people + r % near_objects;
     const int object = links.row(person)[slot];
-    for (int i = 0; i < out.columns; i += kLanes) {
-      const int left = out.columns - i;
+    each_vector(out.columns, [&](int i, int left) {
       Vector joined{};
       if (object >= 0) {
         joined = load(pairs.row(person * links.slots + slot) + i, left) +
                  load(entities.row(person) + i, left) + load(entities.row(object) + i, left);
       }
       store(out.row(r) + i, larger(joined, Vector{}), left);
-    }
+    });
   }
 }
 

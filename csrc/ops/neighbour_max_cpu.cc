@@ -8,14 +8,14 @@ void neighbour_max(Cpu<isa>, Matrix pairs, Links links, Matrix out) {
   const int width = pairs.columns;
   for (int r = 0; r < out.rows; ++r) {
     for (int kind = 0; kind < 2; ++kind) {
-      for (int i = 0; i < width; i += kLanes) {
+      each_vector(width, [&](int i, int left) {
         Vector peak{};
         for (int slot = links.first_slot(kind); slot < links.end_slot(kind); ++slot) {
           if (links.row(r)[slot] < 0) continue;
-          peak = larger(peak, load(pairs.row(r * links.slots + slot) + i, width - i));
+          peak = larger(peak, load(pairs.row(r * links.slots + slot) + i, left));
         }
-        store(out.row(r) + kind * width + i, peak, width - i);
-      }
+        store(out.row(r) + kind * width + i, peak, left);
+      });
     }
   }
 }

@@ -6,6 +6,10 @@
 #include "ops/device.h"
 #include "ops/matrix.h"
 
+#ifndef GEOVIS_ISA
+#define GEOVIS_ISA kBaseline
+#endif
+
 namespace geovis {
 namespace {
 
@@ -55,15 +59,32 @@ GEOVIS_INLINE float sum(Vector vector) {
   return (quads[0][0] + quads[0][2]) + (quads[0][1] + quads[0][3]);
 }
 
+GEOVIS_INLINE float largest(Vector vector) {
+  float peak = vector[0];
+  for (int i = 1; i < kLanes; ++i) peak = larger(peak, vector[i]);
+  return peak;
+}
+
+// Calls visit(i, left) along a row. Only the last call's `left` is unknown to the compiler.
+template <class Visit>
+GEOVIS_INLINE void each_vector(int count, Visit visit) {
+  int i = 0;
+  for (; i + kLanes <= count; i += kLanes) visit(i, kLanes);
+  if (__builtin_expect(i < count, 0)) visit(i, count - i);
+}
+
+GEOVIS_INLINE Vector products(const float* a, const float* b, int count) {
+  Vector sums{};
+  each_vector(count, [&](int i, int left) { sums += load(a + i, left) * load(b + i, left); });
+  return sums;
+}
+
 GEOVIS_INLINE float dot(const float* a, const float* b, int count) {
-  Vector products{};
-  for (int i = 0; i < count; i += kLanes)
-    products += load(a + i, count - i) * load(b + i, count - i);
-  return sum(products);
+  return sum(products(a, b, count));
 }
 
 GEOVIS_INLINE void copy(const float* from, float* to, int count) {
-  for (int i = 0; i < count; i += kLanes) store(to + i, load(from + i, count - i), count - i);
+  each_vector(count, [&](int i, int left) { store(to + i, load(from + i, left), left); });
 }
 
 // 2^n e^r with |r| <= ln(2) / 2, and a Taylor series for e^r. The clamp keeps out denormals.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/matrix.h"
+#include "ops/simd.h"
 
 namespace geovis {
 namespace {
@@ -22,13 +22,24 @@ struct Writer {
 
 // Bounds every value, so that a tracker's glitch cannot swamp the network.
 void compress(float* values, int count) {
-  for (int i = 0; i < count; ++i) values[i] /= 1 + 0.25f * std::abs(values[i]);
+  each_vector(count, [&](int i, int left) {
+    const Vector value = load(values + i, left);
+    store(values + i, value / (1 + 0.25f * larger(value, -value)), left);
+  });
 }
 
-float squared_gap(Point point, const Motion& box) {
-  const Point low = box.low.position - point, high = point - box.high.position;
-  return Point{std::max(std::max(low.x, high.x), 0.f), std::max(std::max(low.y, high.y), 0.f)}
-      .squared();
+Vector lengths(Vector x, Vector y) {
+  Vector squares = x * x + y * y;
+  for (int i = 0; i < kLanes; ++i) squares[i] = std::sqrt(squares[i]);
+  return squares;
+}
+
+// From each of the subject's probes, and from its origin, to the other's box.
+Vector gaps(const Motion& subject, const Motion& other) {
+  const Vector x = load(subject.reach_x.data()), y = load(subject.reach_y.data());
+  const Point low = other.low.position, high = other.high.position;
+  return lengths(larger(larger(low.x - x, x - high.x), Vector{}),
+                 larger(larger(low.y - y, y - high.y), Vector{}));
 }
 
 Point recent_move(const Keypoint& keypoint) { return keypoint.position - keypoint.recent; }
@@ -51,12 +62,9 @@ void write_keypoint_features(const Motion& motion, Point origin, float scale, fl
 }
 
 float pair_distance(const Motion& subject, const Motion& other) {
-  float nearest = squared_gap(subject.origin, other);
-  for (const Keypoint& probe : subject.probes) {
-    if (probe.known()) nearest = std::min(nearest, squared_gap(probe.position, other));
-  }
+  const float nearest = -largest(-gaps(subject, other));
   // Centres break the tie between boxes that are both touched, so that order never matters.
-  return (std::sqrt(nearest) + 0.02f * (subject.origin - other.origin).length()) / subject.scale;
+  return (nearest + 0.02f * (subject.origin - other.origin).length()) / subject.scale;
 }
 
 void write_pair_features(const Motion& subject, const Motion& other, float* out) {
@@ -66,25 +74,34 @@ void write_pair_features(const Motion& subject, const Motion& other, float* out)
   const Point velocity = (low.velocity + high.velocity) * 0.5f;
   const Point recent = (recent_move(low) + recent_move(high)) * 0.5f;
 
-  // The nearer hand comes first, so that left- and right-handed people look alike.
-  const Keypoint *near = &subject.probes[0], *far = &subject.probes[1];
-  if (!near->known() ||
-      (far->known() && (far->position - centre).squared() < (near->position - centre).squared())) {
-    std::swap(near, far);
-  }
+  // A lane for each probe.
+  const std::array<Keypoint, 3>& probes = subject.probes;
+  const Vector validity{probes[0].validity(), probes[1].validity(), probes[2].validity()};
+  const Vector known = validity > 0 ? splat(1) : Vector{}, units = known * unit;
+  const Vector offset_x = (centre.x - load(subject.reach_x.data())) * units;
+  const Vector offset_y = (centre.y - load(subject.reach_y.data())) * units;
+  const Vector drift_x =
+      (velocity.x - Vector{probes[0].velocity.x, probes[1].velocity.x, probes[2].velocity.x}) *
+      units;
+  const Vector drift_y =
+      (velocity.y - Vector{probes[0].velocity.y, probes[1].velocity.y, probes[2].velocity.y}) *
+      units;
+  const Vector gap = gaps(subject, other) * units, distance = lengths(offset_x, offset_y);
+  const Vector columns[] = {
+      offset_x * kPlace,
+      offset_y * kPlace,
+      gap * kGap,
+      2 * known / (1 + 8 * gap),
+      (offset_x * drift_x + offset_y * drift_y) / (distance + 0.05f) * kVelocity,
+      lengths(drift_x, drift_y) * kVelocity,
+      validity};
 
+  // The nearer hand comes first, so that left- and right-handed people look alike.
+  const int nearer = !probes[0].known() || (probes[1].known() && distance[1] < distance[0]);
+  const Keypoint* near = &probes[nearer];
   Writer write{out};
-  for (const Keypoint* probe : {near, far, &subject.probes[2]}) {
-    const float known = probe->known() ? unit : 0;
-    const Point offset = (centre - probe->position) * known;
-    const Point drift = (velocity - probe->velocity) * known;
-    const float gap = std::sqrt(squared_gap(probe->position, other)) * known;
-    write(offset * kPlace);
-    write(gap * kGap);
-    write(probe->known() ? 2 / (1 + 8 * gap) : 0);
-    write((offset.x * drift.x + offset.y * drift.y) / (offset.length() + 0.05f) * kVelocity);
-    write(drift.length() * kVelocity);
-    write(probe->validity());
+  for (int probe : {nearer, 1 - nearer, 2}) {
+    for (const Vector& column : columns) write(column[probe]);
   }
   write(near->velocity * (kVelocity * unit));
   write((recent - recent_move(*near)).length() * (kRecent * unit));
@@ -98,13 +115,12 @@ void write_pair_features(const Motion& subject, const Motion& other, float* out)
   write((recent_move(high) - recent_move(low)) * (kRecent * unit));
   write(low.missed == 0 ? 1 : 0);
 
-  float handshake = 0;
+  float hand_to_hand = std::numeric_limits<float>::infinity();
   for (int p = 0; p < 2 && near->known(); ++p) {
     if (!other.probes[p].known()) continue;
-    const float gap = (other.probes[p].position - near->position).squared() * unit * unit;
-    handshake = std::max(handshake, 2 / (1 + 8 * gap));
+    hand_to_hand = std::min(hand_to_hand, (other.probes[p].position - near->position).squared());
   }
-  write(handshake);
+  write(2 / (1 + 8 * hand_to_hand * unit * unit));
   write(other.is_person ? 1 : 0);
   compress(out, kPairFeatures);
 }

@@ -54,12 +54,16 @@ class Labeller {
   struct Moment {
     int64_t step = 0;
     double time = 0;
-    int label = 0;  // on the best path so far
+    int judge = 0;  // the slot of the newest moment whose row scored this one
   };
 
   // Pending moments are a ring; 0 is the oldest.
-  int slot(int i) const { return (first_ + i) % static_cast<int>(moments_.size()); }
-  const float* scores_of(int i) const { return &scores_[slot(i) * labels_.classes]; }
+  int slot(int i) const { return first_ + i - (first_ + i < capacity_ ? 0 : capacity_); }
+  int label_at(int i) const { return path_[path_start_ + i]; }
+  const float* scores_of(int i) const { return &scores_[slot(i) * width_]; }
+  const SharedId* candidates_of(int i) const {
+    return &targets_[moments_[slot(i)].judge * candidates_];
+  }
   float probability(int i) const;
   float target_score(int i, const Id* target) const;
   const SharedId* best_target(int begin, int end) const;
@@ -70,12 +74,13 @@ class Labeller {
 
   const DecodingSpec& spec_;
   const LabelSpec& labels_;
-  const int candidates_;
+  const int candidates_, capacity_, width_;
 
   std::vector<Moment> moments_;
-  std::vector<float> scores_, future_, target_scores_;
+  std::vector<float> scores_, path_scores_, target_scores_;
+  std::vector<int> path_;  // the best labels, as of the newest row
   std::vector<SharedId> targets_;
-  int first_ = 0, pending_ = 0;
+  int first_ = 0, pending_ = 0, path_start_ = 0;
   int committed_label_ = -1, next_label_ = -1;
 
   Segment segment_;

@@ -120,6 +120,7 @@ void Motion::step_person(const Point* located, const Body& body, int elapsed, fl
   scale = torso_.empty() ? usual_scale : torso_.value();
 
   for (int p = 0; p < 3; ++p) probes[p] = keypoints[body.probes[p]];
+  gather_reach();
   low = shifted(centre, Point{-0.35f, -0.6f} * scale);
   high = shifted(centre, Point{0.35f, 1} * scale);
 }
@@ -141,6 +142,15 @@ void Motion::step_object(const Point* corners, int elapsed) {
   origin = centre.position;
   scale = std::max((size.x + size.y) / 2, kLeastScale);
   probes = {shifted(centre, {0, -size.y / 2}), shifted(centre, {0, size.y / 2}), centre};
+  gather_reach();
+}
+
+void Motion::gather_reach() {
+  for (int p = 0; p < 4; ++p) {
+    const Point point = p < 3 && probes[p].known() ? probes[p].position : origin;
+    reach_x[p] = point.x;
+    reach_y[p] = point.y;
+  }
 }
 
 }  // namespace geovis

@@ -37,6 +37,8 @@ struct Motion {
 
   // What the entity reaches with: hands and head, or an object's top, bottom and centre.
   std::array<Keypoint, 3> probes;
+  // The probes again and the origin, for vector code. The origin stands in for an unknown probe.
+  std::array<float, 4> reach_x{}, reach_y{};
   // What others reach for: the corners of a person's trunk, or of the box.
   Keypoint low, high;
 
@@ -46,6 +48,8 @@ struct Motion {
   void step_object(const Point* corners, int elapsed);
 
  private:
+  void gather_reach();
+
   RunningMedian torso_;
 };
 

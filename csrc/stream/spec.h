@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "stream/viterbi.h"
+
 namespace geovis {
 
 struct FeatureSpec {
@@ -23,7 +25,7 @@ struct FeatureSpec {
 // The labels of one kind of entity.
 struct LabelSpec {
   int classes = 0;
-  std::vector<float> transitions;  // (to, from) log scores
+  Viterbi viterbi;
   std::vector<bool> has_target;
 
   // A network scores one class even for a kind that it does not label.

@@ -3,6 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+SHARPNESS = 4.0
+"""With more noise than this, training would open gates that inference leaves shut."""
+
 
 class BoundaryGate(nn.Module):
     """Straight-through Gumbel-softmax in training, and a threshold at inference."""
@@ -21,5 +24,5 @@ class BoundaryGate(nn.Module):
         if not self.training:
             return logits, (logits > 0).to(logits.dtype)
         # With two classes, the difference of their Gumbel noises is logistic.
-        soft = (logits + torch.rand_like(logits).logit(1e-6)).sigmoid()
+        soft = (SHARPNESS * logits + torch.rand_like(logits).logit(1e-6)).sigmoid()
         return logits, (soft > 0.5).to(soft.dtype) + soft - soft.detach()

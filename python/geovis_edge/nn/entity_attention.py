@@ -28,7 +28,7 @@ class EntityAttention(LocalFunction):
     def body(self, *inputs: Tensor) -> Tensor:
         attended = self.attend(*inputs)
         return torch.cat(
-            [(w.unsqueeze(1) @ part).squeeze(1) for w, *parts in attended for part in parts], 1
+            [(w.unsqueeze(2) * part).sum(1) for w, *parts in attended for part in parts], 1
         )
 
     def attend(self, *inputs: Tensor) -> list[tuple[Tensor, Tensor, Tensor]]:

@@ -31,7 +31,7 @@ class GeoVisSizes(
     c3: Channels = 64
     gru: Channels = 64
     pair: Channels = 48
-    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.15
+    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.05
     keypoint_attention: bool = True
     channel_fusion: bool = True
     entity_graph: bool = True
@@ -69,10 +69,10 @@ class GeoVis(Network):
         self.segment_gru = GatedGRU(sizes.c3, sizes.gru, decoding.offline)
         self.state_width = 2 * width
 
-        summary, scored = sizes.c3 + width, decoding.window + 1
+        summary, scored = sizes.c3 + 2 * width, decoding.window + 1
         self.person_head = nn.Linear(summary, scored * len(decoding.people.names))
         self.object_head = nn.Linear(summary, scored * max(len(decoding.objects.names), 1))
-        self.target_head = TargetHead(summary, sizes.pair, decoding.window)
+        self.target_head = TargetHead(sizes.c3, sizes.pair, decoding.window)
 
     def forward(self, *tensors: Tensor) -> Outputs:
         x = Inputs(*tensors)
@@ -95,12 +95,13 @@ class GeoVis(Network):
             context, x.tracks, x.places, segment_state, gates
         )
 
-        summary = torch.cat([context, self.dropout(segments)], 1)
-        people, objects = summary[:count], summary[count:]
+        summary = torch.cat([frames, context, segments], 1)
         return Outputs(
-            self.person_head(people),
-            self.object_head(objects),
-            self.target_head(people, objects, pairs[:count, near:], x.links[:count, near:]),
+            self.person_head(summary[:count]),
+            self.object_head(summary[count:]),
+            self.target_head(
+                context[:count], context[count:], pairs[:count, near:], x.links[:count, near:]
+            ),
             gate_logits,
             torch.cat([frame_state, segment_state], 1),
         )

@@ -27,10 +27,14 @@ def _pose_faults(take: Take, severity: float, rng: Generator) -> Floats:
     joints, points = take.skeleton.joints, take.people.points.copy()
     if "neck" in joints:
         neck = points[:, :, joints.index("neck")]
-        # A wrist is up to a fifth of a torso nearer to the body than the hand; a nose is lower than the head's centre.
+        # A wrist is nearer to the body than the hand, and a nose than the head's centre.
         reach = rng.uniform(0, 0.14)
         for joint in hands(take.skeleton):
             points[:, :, joint] += np.nan_to_num(neck - points[:, :, joint]) * reach
+        # A body that is turned away has narrower shoulders.
+        narrowing = max(rng.uniform(-1, 0.9), 0)
+        for joint in (j for j, name in enumerate(joints) if name.endswith("shoulder")):
+            points[:, :, joint] += np.nan_to_num(neck - points[:, :, joint]) * narrowing
         if "head" in joints:
             head = points[:, :, joints.index("head")]
             head += np.nan_to_num(neck - head) * rng.uniform(0, 0.35)
@@ -41,6 +45,10 @@ def _pose_faults(take: Take, severity: float, rng: Generator) -> Floats:
         own = disturb_joints(points[:, member], take.times, take.skeleton, noise, rng)
         if rng.random() < 0.4:
             own[:, [joint.endswith(_BELOW_THE_TABLE) for joint in joints]] = np.nan
+        # Seen from the side or from behind, the body hides a hand for long.
+        for hand in hands(take.skeleton):
+            if rng.random() < 0.1:
+                own[_spell(take, 4, rng), hand] = np.nan
         for _ in range(rng.poisson(0.05 * severity * take.duration)):
             own[_spell(take, 0.3, rng)] = np.nan
         points[:, member] = own
@@ -49,12 +57,13 @@ def _pose_faults(take: Take, severity: float, rng: Generator) -> Floats:
 
 def _box_faults(take: Take, severity: float, rng: Generator) -> Floats:
     corners = take.objects.points.copy()
+    undetected = 1 if rng.random() < 0.12 else 0.05
     for member in np.flatnonzero(~take.objects.fixed):
         own = corners[:, member]
         own += _box_jitter(take, severity, rng)
         for _ in range(rng.poisson(0.12 * severity * take.duration)):
             own[_spell(take, 0.5, rng)] = np.nan
-        if rng.random() < 0.06:
+        if rng.random() < undetected:
             own[:] = np.nan
     return np.sort(corners, 2)
 
@@ -68,7 +77,9 @@ def _clutter(take: Take, label: int, rng: Generator) -> Cast:
     for member in range(count):
         centre = rng.choice(anywhere) + take.torso * rng.normal((0, 0.4), (1.2, 0.7))
         half = take.torso * np.exp(rng.normal(-1.3, 0.6) + rng.normal(0, 0.3, 2))
-        points[:, member] = [centre - half, centre + half] + _box_jitter(take, rng.random(), rng)
+        points[:, member] = np.array([centre - half, centre + half]) + _box_jitter(
+            take, rng.random(), rng
+        )
     return Cast(
         np.sort(points, 2),
         np.full((frames, count, take.objects.appearance.shape[2]), np.nan, np.float32),

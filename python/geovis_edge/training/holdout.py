@@ -29,12 +29,14 @@ def hold_out(clips: Sequence[Clip], share: float | None) -> tuple[list[Clip], li
         if kept >= len(starts) or starts[kept] == starts[0]:
             firsts.append(clip)
         else:
-            firsts.append(_between(clip, -float("inf"), starts[kept]))
-            lasts.append(_between(clip, starts[kept], float("inf")))
+            firsts.append(between(clip, -float("inf"), starts[kept]))
+            lasts.append(between(clip, starts[kept], float("inf")))
     return firsts, lasts
 
 
-def _between(clip: Clip, start: float, end: float) -> Clip:
+def between(clip: Clip, start: float, end: float) -> Clip:
+    """The part of a clip from `start` until `end`."""
+
     def chunks() -> Iterator[Chunk]:
         return in_chunks((f for f in clip.tracks if start <= f.time < end), clip.tracks.skeleton)
 

@@ -16,7 +16,7 @@ from geovis_edge.training.take import NONE
 WEIGHTS = {"people": 1.0, "objects": 1.0, "next label": 0.1, "boundary": 0.5}
 LIVE_GATE_DELAY = 2
 """Steps. A causal network can only notice a boundary after it."""
-GATE_ODDS = -1.4
+GATE_ODDS = -1.0
 """The gate opens from these log odds of a boundary: at even odds it would hardly ever."""
 
 
