@@ -6,6 +6,7 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 from urllib.parse import quote
@@ -22,6 +23,7 @@ from geovis_edge.serve.site_file import blaming
 _KEEPALIVE_SECONDS = 15
 _LAST_RETRY_SECONDS = 8
 _ACKNOWLEDGE_SECONDS = 2.0
+_MOST_IN_FLIGHT = 10  # paho does not heed the broker's own limit, so stay low.
 _RESTING = {"status": "offline", "in_use": "OFF"}
 
 
@@ -42,6 +44,7 @@ class Broker:
         self._acknowledgements: SimpleQueue[tuple[int, ReasonCode]] = SimpleQueue()
         self._refusal: str | None = None
         self._closing = False
+        self._thread: threading.Thread | None = None
 
         # Only version 5 tells a publisher that the broker refused a message.
         client = self._client = Client(
@@ -53,8 +56,9 @@ class Broker:
             client.tls_set_context(_tls_context(settings))
         client.username_pw_set(settings.user, settings.password)
         client.will_set(f"{self._prefix}/available", "offline", qos=1, retain=True)
+        client.max_inflight_messages_set(_MOST_IN_FLIGHT)
         client.reconnect_delay_set(1, _LAST_RETRY_SECONDS)
-        client.on_socket_open = self._on_socket_open
+        client.on_pre_connect, client.on_socket_open = self._on_pre_connect, self._on_socket_open
         client.on_connect, client.on_connect_fail = self._on_connect, self._on_connect_fail
         client.on_disconnect, client.on_subscribe = self._on_disconnect, self._on_subscribe
         client.on_message, client.on_publish = self._on_message, self._on_publish
@@ -63,16 +67,19 @@ class Broker:
         client.connect_async(settings.host, port, _KEEPALIVE_SECONDS)
 
     def listen(self, topic: str, take: Callable[[bytes, bool], None]) -> None:
-        """Before `start`: give `take` each payload on the topic, and whether it was retained."""
+        """Before `run`: give `take` each payload on the topic, and whether it was retained."""
         self._listeners[topic].append(take)
 
-    def start(self) -> None:
+    def run(self, stopping: threading.Event) -> None:
+        """Only under a thread of paho's own may others publish, so this one just watches it."""
         self._client.loop_start()
-
-    def close(self) -> None:
+        while not stopping.wait(1):
+            if self._thread and not self._thread.is_alive():
+                raise RuntimeError("the MQTT client's thread has failed.")
         self._closing = True
-        if self._client.is_connected():
-            self._client.publish(f"{self._prefix}/available", "offline", retain=True)
+        farewell = self._client.publish(f"{self._prefix}/available", "offline", qos=1, retain=True)
+        with suppress(RuntimeError):  # Without a connection, the last will has said it.
+            farewell.wait_for_publish(_ACKNOWLEDGE_SECONDS)
         self._client.disconnect()
         self._client.loop_stop()
 
@@ -111,13 +118,16 @@ class Broker:
             raise OSError(f"the broker refused {self._prefix}/events: {reason}")
 
     def _retain(self, topic: str, state: str) -> None:
-        # At QoS 0 paho queues nothing, so an old state cannot follow a new one after a reconnect.
+        # Nothing piles up meanwhile, since each connection starts by sending every state.
         if self._client.is_connected():
-            self._client.publish(topic, state, retain=True)
+            self._client.publish(topic, state, qos=1, retain=True)
 
     def _clear(self, topic: str) -> None:
         self._retain(topic, _RESTING[topic.rpartition("/")[2]])
         self._retain(topic, "")
+
+    def _on_pre_connect(self, *_: Any) -> None:
+        self._thread = threading.current_thread()
 
     def _on_socket_open(self, _: Client, __: None, connection: Any) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -131,11 +141,6 @@ class Broker:
         own = [f"{self._prefix}/+/status", f"{self._prefix}/+/+/in_use"]
         options = SubscribeOptions(qos=0, noLocal=True)
         client.subscribe([(topic, options) for topic in (*self._listeners, *own)])
-        with self._states_lock:
-            for states in self._states.values():
-                for topic, state in states.items():
-                    self._retain(topic, state)
-        self._retain(f"{self._prefix}/available", "online")
 
     def _on_connect_fail(self, *_: Any) -> None:
         error = sys.exc_info()[1]  # paho calls this while it handles the error.
@@ -153,6 +158,13 @@ class Broker:
         for topic, reason in zip(self._listeners, reasons, strict=False):
             if reason.is_failure:
                 self._problems.report("mqtt", f"the broker refused to send {topic}: {reason}.")
+        # Not sooner, or the old states that paho sends again would come after the new ones.
+        with self._states_lock:
+            for states in self._states.values():
+                for topic, state in states.items():
+                    self._retain(topic, state)
+        if not self._closing:
+            self._retain(f"{self._prefix}/available", "online")
 
     def _on_publish(self, _: Client, __: None, number: int, reason: ReasonCode, ___: Any) -> None:
         if self._unacknowledged and self._unacknowledged[1] in (0, number):

@@ -8,7 +8,6 @@ from math import inf
 
 import numpy as np
 
-from geovis_edge.data.chunk import plain_ids
 from geovis_edge.data.frame import Frame
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.update import Update
@@ -125,12 +124,11 @@ class Camera:
     def decided(self, frame: Frame, update: Update) -> None:
         """Take the answer to `next_step`."""
         assert self._open
-        assert self.hands is not None
+        assert self.hands
         self._open[1].push(update, self.arrival)
         self.newest, self._time, self._alive = (frame, update), update.time, self.arrival
         self.frames += 1
-        if self._keypoints and frame.person_ids is not None:
-            self.hands.add(self.arrival, plain_ids(frame.person_ids), self._keypoints)
+        self.hands.add(self.arrival, frame)
         if not self.online:
             self.online = True
             self._outlets.problems.resolve(f"camera {self.name!r}")

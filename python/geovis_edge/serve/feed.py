@@ -27,8 +27,11 @@ class Feed:
         self._camera, self._source = camera, source
         self._tracks: Tracks | None = None
         settings = camera.settings
-        for key in ("detector", "pose"):
-            if (file := getattr(settings, key)) and not file.is_file():
+        files = {"detector": settings.detector, "pose": settings.pose}
+        if settings.appearance and settings.appearance not in ("mobilenet", "resnet50"):
+            files["appearance"] = Path(settings.appearance)
+        for key, file in files.items():
+            if file and not file.is_file():
                 raise InputError(f"cameras.{camera.name}.{key}: there is no file {file}.")
         with blaming(f"cameras.{camera.name}.source"):
             video = Source.of(source)
@@ -52,8 +55,10 @@ class Feed:
                     self._relay(tracks, stopping)
                 else:
                     self._play(tracks, stopping)
-            except (GeoVisError, OSError) as error:
-                self._camera.silence = str(error)
+            except Exception as error:  # One source must not end the other cameras.
+                # A decoder's own message may hold the address with its password.
+                is_ours = isinstance(error, GeoVisError)
+                self._camera.silence = str(error) if is_ours else f"{type(error).__name__}."
                 stopping.wait(pause)
                 pause = min(2 * pause, _LAST_RETRY_SECONDS)
 

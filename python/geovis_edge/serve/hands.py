@@ -1,54 +1,52 @@
 """A camera's recent skeletons, kept in memory to draw the heat map and to suggest zones."""
 
-from collections import deque
-from itertools import chain
 from math import inf
 from typing import Any
 
 import numpy as np
 
-from geovis_edge.data.chunk import Chunk, Sightings
-from geovis_edge.data.frame import Id
+from geovis_edge.data.chunk import Chunk, Sightings, plain_ids
+from geovis_edge.data.frame import Frame, is_tracked
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.serve.lines import View
 from geovis_edge.zones import mine_zones
 
 _PERIOD = 0.24  # The miner averages over half a second, for which two frames are enough.
 _GRID = 64
-_BYTES_FOR_A_FRAME = 250
 
 
 class Hands:
-    """The oldest frames give way once `budget` bytes are held."""
+    """A ring of `budget` bytes, taken at once so that the service's memory does not grow."""
 
     def __init__(self, view: View, budget: int) -> None:
-        self.view, self._room = view, budget
-        self._frames: deque[tuple[float, list[Id | None], bytes]] = deque()
-        self._last = -inf
+        self.view = view
+        row = np.dtype([("time", "f8"), ("id", "i8"), ("keypoints", "f4", (len(view.skeleton), 3))])
+        self._rows = np.ones(max(budget // row.itemsize, 1), row)
+        self._written, self._last = 0, -inf
 
-    def __bool__(self) -> bool:
-        return bool(self._frames)
-
-    def add(self, time: float, ids: list[Id | None], keypoints: bytes) -> None:
-        """Take one or more people's float32 keypoints. Times must rise."""
-        if time - self._last < _PERIOD:
+    def add(self, time: float, frame: Frame) -> None:
+        """Take a frame that a stream has accepted. Times must rise."""
+        if time - self._last < _PERIOD or frame.person_ids is None:
             return
         self._last = time
-        self._frames.append((time, ids, keypoints))
-        self._room -= len(keypoints) + _BYTES_FOR_A_FRAME
-        while self._room < 0 and len(self._frames) > 1:
-            self._room += len(self._frames.popleft()[2]) + _BYTES_FOR_A_FRAME
+        for id, keypoints in zip(
+            plain_ids(frame.person_ids), np.asarray(frame.keypoints), strict=True
+        ):
+            if is_tracked(id):
+                row = self._rows[self._written % len(self._rows)]
+                row["time"], row["id"] = time, hash(str(id))
+                row["keypoints"][:, : keypoints.shape[1]] = keypoints
+                self._written += 1
 
     def survey(self) -> dict[str, Any]:
         """The zones to suggest, and the heat as [x, y, share of the hottest cell]."""
-        skeleton, size = self.view
-        times, ids, keypoints = zip(*self._frames.copy(), strict=True)
-        rows = [*chain.from_iterable(ids)]
-        values = np.frombuffer(b"".join(keypoints), np.float32)
-        people = Sightings.of(map(len, ids), rows, values.reshape(len(rows), len(skeleton), -1))
-        nothing = Sightings.of([0] * len(times), [], np.zeros((0, 4), np.float32))
-        chunk = Chunk(np.array(times), people, nothing)
-        mining = mine_zones(Tracks(skeleton, size, lambda: [chunk], "this camera"))
+        rows = self._rows[: self._written].copy()
+        rows = rows[np.argsort(rows["time"])]
+        offsets, keypoints = np.arange(len(rows) + 1), np.ascontiguousarray(rows["keypoints"])
+        people = Sightings(offsets, rows["id"].tolist(), keypoints)
+        nothing = Sightings(np.zeros_like(offsets), [], np.zeros((0, 4), np.float32))
+        chunk = Chunk(rows["time"], people, nothing)
+        mining = mine_zones(Tracks(*self.view, lambda: [chunk], "this camera"))
         heat, _ = np.histogramdd(mining.places, _GRID, [(0, 1)] * 2, weights=mining.weights)
         cells = np.column_stack([(np.argwhere(heat) + 0.5) / _GRID, heat[heat > 0] / heat.max()])
         return {"suggested": mining.zones, "heat": cells.round(4).tolist()}

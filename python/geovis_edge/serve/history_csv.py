@@ -2,6 +2,7 @@
 
 import csv
 import io
+import time
 from collections.abc import Iterator
 from datetime import datetime, timezone
 
@@ -9,19 +10,22 @@ from msgspec.structs import replace
 
 from geovis_edge.formats.spreadsheet import id_to_cell, name_to_cell
 from geovis_edge.serve.record import Record
-from geovis_edge.serve.store import PAGE, Query, Store
+from geovis_edge.serve.store import Query, Store
 
+_ROWS_AT_ONCE = 250
 _HEADER = "\ufeffid,camera,person,label,target,start,end,seconds,confidence,end_reason\r\n"
 
 
 def history_csv(store: Store, query: Query) -> Iterator[str]:
     """Every event that fits, a page at a time. The mark at the start tells Excel it is UTF-8."""
     yield _HEADER
-    query = replace(query, limit=PAGE)
+    query = replace(query, limit=_ROWS_AT_ONCE)
     while True:
+        began = time.thread_time()
         records, query.cursor = store.find(query)
         text = io.StringIO()
         csv.writer(text).writerows(map(_row, records))
+        time.sleep(time.thread_time() - began)  # The cameras need the interpreter too.
         yield text.getvalue()
         if query.cursor is None:
             return
@@ -42,5 +46,5 @@ def _row(r: Record) -> list[object]:
     ]
 
 
-def _iso(time: float) -> str:
-    return datetime.fromtimestamp(time, timezone.utc).isoformat(timespec="milliseconds")
+def _iso(moment: float) -> str:
+    return datetime.fromtimestamp(moment, timezone.utc).isoformat(timespec="milliseconds")

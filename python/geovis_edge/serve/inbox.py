@@ -20,10 +20,7 @@ class Inbox:
         """Of the frames that come next."""
         self.dropped = 0
         self._filled = filled
-        self._frames: deque[tuple[float, View, Frame | bytes]] = deque(maxlen=MOST_FRAMES)
-
-    def __bool__(self) -> bool:
-        return bool(self._frames)
+        self.frames: deque[tuple[float, View, Frame | bytes]] = deque(maxlen=MOST_FRAMES)
 
     def put(self, frame: Frame | bytes) -> None:
         """Add a frame, or a line that is parsed only if its turn comes."""
@@ -32,8 +29,8 @@ class Inbox:
                 "got a frame before any header. Set the camera's skeleton and size, or publish a"
                 ' retained header like {"skeleton": "coco17", "size": [640, 480]}.'
             )
-        self.dropped += len(self._frames) == MOST_FRAMES
-        self._frames.append((time.monotonic(), self.view, frame))
+        self.dropped += len(self.frames) == MOST_FRAMES
+        self.frames.append((time.monotonic(), self.view, frame))
         if not self._filled.is_set():
             self._filled.set()
 
@@ -51,8 +48,8 @@ class Inbox:
 
     def take(self, now: float) -> tuple[float, View, Frame | bytes] | None:
         """The oldest frame that is still fresh, with its monotonic time of arrival."""
-        while self._frames:
-            oldest = self._frames.popleft()
+        while self.frames:
+            oldest = self.frames.popleft()
             if now - oldest[0] <= LONGEST_WAIT:
                 return oldest
             self.dropped += 1

@@ -27,7 +27,10 @@ def is_header(line: bytes) -> bool:
 
 def parse_header(line: bytes) -> View:
     header = parse_json(_text(line), Header, _MESSAGE)
-    return View(Skeleton.of(header.skeleton), picture_size(header.size))
+    skeleton = Skeleton.of(header.skeleton)
+    if not "".join(skeleton.joints).isprintable():
+        raise InputError(f"joint names must be printable, but got {list(skeleton.joints)}.")
+    return View(skeleton, picture_size(header.size))
 
 
 def parse_frame(line: bytes, skeleton: Skeleton) -> Frame:
@@ -36,6 +39,6 @@ def parse_frame(line: bytes, skeleton: Skeleton) -> Frame:
 
 def _text(line: bytes) -> str:
     try:
-        return line.decode("utf-8-sig")
+        return line.decode().removeprefix("\ufeff")
     except UnicodeDecodeError:
         raise InputError("the message is not UTF-8 text.") from None

@@ -20,6 +20,7 @@ class Problems:
     def report(self, subject: str, text: str, lasting: float = inf) -> None:
         """Note a problem until it is resolved or `lasting` seconds have passed."""
         now = time.monotonic()
+        text = text if text.isprintable() else repr(text)[1:-1]  # It may quote a sender's ids.
         self._current[subject] = text, now + lasting
         # A fault in every frame must not fill the disk with its log.
         if now - self._logged.get(subject, -inf) >= _REPEAT_SECONDS:

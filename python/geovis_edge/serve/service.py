@@ -93,8 +93,7 @@ class Service:
 
         # Stopping goes backwards, so the last events are ended, then stored, then delivered.
         if broker:
-            broker.start()
-            self._stack.callback(broker.close)
+            self._run({"broker": broker.run})
         self._run({delivery.name: delivery.run for delivery in deliveries}, wake_deliveries)
         self._run({"recorder": recorder.run})
         self._run({f"model {model}": stepper.run for model, stepper in steppers.items()})

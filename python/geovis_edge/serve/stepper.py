@@ -10,7 +10,7 @@ from geovis_edge.serve.camera import Camera
 
 _GATHER_SECONDS = 0.004
 _WATCH_SECONDS = 0.25
-_PROGRESS_SECONDS = 5.0
+_PROGRESS_TURNS = 16  # A few cameras at each watch, so that no step waits for all of them.
 
 
 class Stepper:
@@ -20,7 +20,7 @@ class Stepper:
         self.recognizer, self._observe_latency = recognizer, observe_latency
         self.cameras: list[Camera] = []
         self.filled = threading.Event()
-        self._watched = self._saved = 0.0
+        self._watched, self._turn = 0.0, 0
 
     def run(self, stopping: threading.Event) -> None:
         while not stopping.is_set():
@@ -35,7 +35,7 @@ class Stepper:
     def step(self) -> bool:
         """Do what is due, and say whether more frames wait."""
         now = time.monotonic()
-        ready = [camera for camera in self.cameras if camera.inbox]
+        ready = [camera for camera in self.cameras if camera.inbox.frames]
         steps = {camera: step for camera in ready if (step := camera.next_step(now))}
         try:
             updates = self.recognizer.push(dict(steps.values()))
@@ -52,14 +52,13 @@ class Stepper:
                 camera.decided(frame, updates[stream])
                 self._observe_latency(time.monotonic() - camera.arrival)
         self._tend(now)
-        return any(camera.inbox for camera in ready)
+        return any(camera.inbox.frames for camera in ready)
 
     def _tend(self, now: float) -> None:
-        if now - self._watched >= _WATCH_SECONDS:
-            self._watched = now
-            for camera in self.cameras:
-                camera.watch(now)
-        if now - self._saved >= _PROGRESS_SECONDS:
-            self._saved = now
-            for camera in self.cameras:
-                camera.save_progress()
+        if now - self._watched < _WATCH_SECONDS:
+            return
+        self._watched, self._turn = now, (self._turn + 1) % _PROGRESS_TURNS
+        for camera in self.cameras:
+            camera.watch(now)
+        for camera in self.cameras[self._turn :: _PROGRESS_TURNS]:
+            camera.save_progress()

@@ -1,6 +1,7 @@
 """A camera as the API shows it."""
 
 import io
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from geovis_edge.data.bones import bones
 from geovis_edge.plots.colours import label_colours
 from geovis_edge.serve.camera import Camera
+
+_bones, _colours = lru_cache(bones), lru_cache(label_colours)
 
 
 def describe(camera: Camera) -> dict[str, Any]:
@@ -18,11 +21,11 @@ def describe(camera: Camera) -> dict[str, Any]:
         "online": camera.online,
         "size": view and view.size,
         "joints": view and view.skeleton.joints,
-        "bones": view and bones(view.skeleton),
+        "bones": view and _bones(view.skeleton),
         "zones": camera.zones,
         "in_use": [zone for zone, used in camera.in_use.items() if used],
         "event_labels": camera.labels,
-        "colours": label_colours(camera.recognizer.card.person_labels),
+        "colours": _colours(camera.recognizer.card.person_labels),
         "has_picture": bool(camera.settings.still or camera.video),
     }
 

@@ -12,7 +12,9 @@ from geovis_edge.data.update import Update
 from geovis_edge.runtime.events import Event, Events
 from geovis_edge.serve.record import EndReason, Record
 
-_MOST_SEGMENTS = 512
+# The segments from which confidences come: of open events, and of those that may yet start.
+_MOST_SEGMENTS = 256
+_UNDECIDED_SECONDS = 60.0
 
 
 class Visits:
@@ -52,6 +54,10 @@ class Visits:
         for events in self._rules if self._open else ():
             for event in events.ongoing:
                 self._record(self._updated(event))
+        needed = min([self._now - _UNDECIDED_SECONDS, *(event.start for event, _ in self._open)])
+        self._segments = {
+            key: s for key, s in self._segments.items() if s.end is None or s.end >= needed
+        }
 
     def _take(self, update: Update, reason: EndReason) -> None:
         self._now = update.time

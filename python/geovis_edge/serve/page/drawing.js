@@ -14,7 +14,7 @@ export class Drawing {
     canvas.height = this.height * devicePixelRatio;
     this.pen = canvas.getContext("2d");
     this.pen.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(this.pen, { font: "600 13px system-ui, sans-serif", lineCap: "round" });
+    Object.assign(this.pen, { font: "600 12px system-ui, sans-serif", lineCap: "round" });
   }
 
   picture(bitmap) {
@@ -82,9 +82,9 @@ export class Drawing {
     const width = pen.measureText(text).width + 10;
     const x = Math.max(0, Math.min(centre - width / 2, this.width - width));
     const y = Math.max(0, Math.min(bottom, this.height) - 19);
-    pen.fillStyle = colour;
+    pen.fillStyle = "#0a0d11a0";
     pen.fillRect(x, y, width, 19);
-    pen.fillStyle = "#10141a";
+    pen.fillStyle = colour;
     pen.fillText(text, x + 5, y + 14);
   }
 }

@@ -1,0 +1,129 @@
+import csv
+import json
+import threading
+from contextlib import closing
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+from tests.serve.peers import ask, eventually
+from tests.serve.stand_in import AT_ATM, CARD, HEADER, ZONES, lines, load_model, record
+
+from geovis_edge.formats.zones import read_zones
+from geovis_edge.runtime.recognizer import Recognizer
+from geovis_edge.serve.store import Store
+
+DOOR = '[cameras.door]\nsource = "empty.jsonl"\nzones = "zones.json"\n'
+TOKEN = "correct-horse-battery"
+GUARDED = ["/api/status", "/api/live", "/api/events", "/api/events.csv", "/metrics"]
+
+
+@pytest.fixture
+def user(tmp_path):
+    (tmp_path / "user.jsonl").write_text("\n".join([HEADER, *lines(0, 60, {7: AT_ATM})]))
+    return 'source = "user.jsonl"\n'
+
+
+def test_live_labels_metrics_and_health(start, user):
+    url = start(f'[cameras."a\\"b"]\n{user}zones = "zones.json"').url
+    eventually(lambda: ask(url, "/api/live").json[0]["in_use"] == ["atm"])
+    [person] = ask(url, "/api/live", camera='a"b').json[0]["people"]
+    assert (person["id"], len(person["keypoints"])) == (7, 17)
+    assert (person["guess"]["label"], person["guess"]["target"]) == ("using", "atm")
+    assert ask(url, "/healthz").json == {"status": "ok"}
+    families = text_string_to_metric_families(ask(url, "/metrics").body.decode())
+    samples = {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
+    assert (
+        samples["geovis_camera_online", 'a"b'] == samples["geovis_zone_in_use", 'a"b', "atm"] == 1
+    )
+    assert samples["geovis_frames_total", 'a"b', "decided"] > 0
+    assert samples["geovis_decision_seconds_count",] > 0
+
+
+def test_a_stuck_model_holds_up_no_camera_of_another(start, user, cleanup):
+    entered, release = threading.Event(), threading.Event()
+
+    def stuck(_):
+        entered.set()
+        release.wait()
+        return [[]] * 5
+
+    def load(name):
+        return Recognizer.from_function(CARD, stuck, name) if name == "stuck" else load_model(name)
+
+    service = start(f'[cameras.a]\n{user}model = "stuck"\n[cameras.b]\n{user}', load=load)
+    cleanup.callback(release.set)
+    assert entered.wait(20)
+    eventually(lambda: service.cameras["b"].frames > 5)
+    assert service.cameras["a"].frames == 0
+
+
+def test_the_csv_holds_every_page_and_no_formula(start, tmp_path):
+    with closing(Store(tmp_path / "geovis.db")) as store:
+        store.write(record(n, start_time=4e9, target="=1+1") for n in range(2100))
+        store.write([record(9999, start_time=4e9, camera="yard")])
+    text = ask(start(DOOR).url, "/api/events.csv", camera="door").body.decode("utf-8-sig")
+    rows = list(csv.DictReader(text.splitlines()))
+    assert [row["person"] for row in rows] == [str(n) for n in reversed(range(2100))]
+    assert (rows[0]["target"], rows[0]["seconds"]) == ("'=1+1", "10.0")
+    assert rows[0]["start"] == "2096-10-02T07:06:40.000+00:00"
+
+
+def test_saved_zones_take_effect_and_outlast_a_restart(start, user, tmp_path):
+    site = f'[cameras."../door"]\n{user}'
+    service, till = start(site), [{**ZONES[0], "name": "till"}]
+    assert ask(service.url, "/api/zones", "PUT", {"zones": till}, camera="../door").status == 200
+    eventually(lambda: ask(service.url, "/api/live").json[0]["in_use"] == ["till"])
+    service.__exit__()
+    assert [zone.name for zone in read_zones(tmp_path / "zones" / "..%2Fdoor.json")] == ["till"]
+    assert ask(start(site).url, "/api/zones", camera="../door").json == {"zones": till}
+
+
+def test_bad_requests_are_explained_and_change_nothing(start, tmp_path):
+    (tmp_path / "drawn.json").write_text(json.dumps({"zones": ZONES, "note": "mine"}))
+    (tmp_path / "shared.json").write_text(json.dumps({"zones": ZONES}))
+    others = {"a": "shared.json", "b": "shared.json", "c": "drawn.json"}
+    tables = (f'[cameras.{n}]\nsource = "empty.jsonl"\nzones = "{f}"\n' for n, f in others.items())
+    url = start(DOOR + "".join(tables)).url
+    for camera, body, status, message in [
+        ("door", b"{", 400, "truncated"),
+        ("door", {"zones": [{"name": "a", "box": [0, 0, 640, 480]}]}, 400, "fractions"),
+        ("door", {"zones": ZONES + ZONES[:1]}, 400, 'two zones are named "atm"'),
+        ("door", {"zones": [{**ZONES[0], "name": "a" * 300}]}, 400, "256 characters"),
+        ("door", b" " * (1 + (1 << 20)), 413, "may have"),
+        ("yard", {"zones": []}, 404, 'no camera "yard"'),
+        ("a", {"zones": []}, 400, "other cameras share"),
+        ("c", {"zones": []}, 400, "more than zones"),
+    ]:
+        answer = ask(url, "/api/zones", "PUT", body, camera=camera)
+        assert (answer.status, message in answer.json["error"]) == (status, True), answer
+    assert all(camera["zones"] == ZONES for camera in ask(url, "/api/status").json["cameras"])
+    assert all(json.loads(f.read_text())["zones"] == ZONES for f in tmp_path.glob("*.json"))
+    for query in ({"after": "noon"}, {"limit": 0}, {"cursor": 2**70}, {"camra": "door"}):
+        assert ask(url, "/api/events", **query).status == 400
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "shop.example"},
+        {"Host": "localhost.shop.example"},
+        {"Origin": "http://localhost:1"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "same-site"},
+    ],
+)
+def test_requests_from_other_sites_are_refused(start, headers):
+    url = start(DOOR).url
+    assert {ask(url, path, headers=headers).status for path in GUARDED} == {403}
+    assert ask(url, "/api/zones", "PUT", {"zones": []}, headers, camera="door").status == 403
+    assert ask(url, "/api/zones", headers={"Origin": url}, camera="door").json["zones"] == ZONES
+
+
+def test_a_token_guards_all_but_the_page_and_the_health(start):
+    url = start(f'http.port = 0\nhttp.token = "{TOKEN}"\n{DOOR}').url
+    for given, status in [("", 401), (TOKEN[:-1], 401), ("é", 401), (TOKEN, 200)]:
+        headers = {"Authorization": f"Bearer {given}", "Host": "box.example"}
+        assert {ask(url, path, headers=headers).status for path in GUARDED} == {status}
+    assert ask(url, "/api/zones", "PUT", {"zones": []}, camera="door").status == 401
+    assert ask(url, "/healthz").status == 200
+    assert "frame-ancestors 'none'" in ask(url, "/").headers["Content-Security-Policy"]
