@@ -20,14 +20,15 @@ def serve(
     ] = None,
 ) -> None:
     """Turn cameras into events: stored, sent to MQTT and a webhook, and shown on a web page."""
-    from geovis_edge import serve as service
+    from geovis_edge.serve import demo_site, read_site
+    from geovis_edge.serve import serve as serve_site
 
     if demo and site:
         raise InputError("--demo has a site of its own. Give either --demo or a file.")
     file = site or Path("site.toml")
     if not demo and not file.exists():
         raise InputError(f"there is no file {file}. To try the service without one, use --demo.")
-    with service.demo_site() if demo else nullcontext(service.read_site(file)) as settings:
+    with demo_site() if demo else nullcontext(read_site(file)) as settings:
         if port is not None:
             settings = replace(settings, http=replace(settings.http, port=port))
-        service.serve(settings)
+        serve_site(settings)
