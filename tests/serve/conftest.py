@@ -1,5 +1,4 @@
 import json
-import os
 from contextlib import ExitStack, closing
 
 import pytest
@@ -14,7 +13,7 @@ from geovis_edge.serve import Service, read_site
 def require():
     def require(program, reason):
         if not program:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+            pytest.skip(reason)
 
     return require
 

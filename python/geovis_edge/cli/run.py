@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -49,6 +50,8 @@ def run(
     _check_outputs([*inputs, model, *([str(zones)] if zones else [])], [output, plot, overlay])
     recognizer = Recognizer(model, backend)
     card, areas = recognizer.card, read_zones(zones) if zones else []
+    if not areas and not card.reads_objects and any(card.decoding.people.has_target):
+        log.warning("This model finds use only at a zone. Give --zones; `geovis zones` finds them.")
     if plot:
         from geovis_edge.plots.figure import picture_format, save_figure
         from geovis_edge.plots.timeline import plot_timeline
@@ -98,7 +101,7 @@ def run(
 
 
 def _check_outputs(inputs: Sequence[str], outputs: Sequence[Path | None]) -> None:
-    """Refuse, before any long work, an output that cannot be written or would replace a file in use."""
+    """Refuse, before any long work, an output that has no folder or would replace an input."""
     taken = {Path(name).resolve() for name in inputs}
     for path in filter(None, outputs):
         if path.resolve() in taken:
@@ -110,11 +113,15 @@ def _check_outputs(inputs: Sequence[str], outputs: Sequence[Path | None]) -> Non
 
 def _follow(recognizer: Recognizer, camera: "VideoTracks", zones: Sequence[Zone]) -> Timeline:
     """Print each person's segment as it ends, until the user stops."""
-    stream, console = recognizer.stream(camera.skeleton, camera.size, zones), Console()
+    open_stream = partial(recognizer.stream, camera.skeleton, camera.size, zones)
+    stream, console = open_stream(), Console()
     segments: list[Segment] = []
     with suppress(KeyboardInterrupt):
         for frame in camera:
-            ended = stream.push(frame).ended
+            if camera.status.online:
+                ended = stream.push(frame).ended
+            else:  # Nothing stays open while the camera is away.
+                ended, stream = stream.close().ended, open_stream()
             segments += ended
             for s in ended:
                 if s.entity == "person":

@@ -1,4 +1,4 @@
-"""GeoVis-GNN (Qiao et al.), for any number of people and objects, causal or bidirectional."""
+"""GeoVis-GNN, for any number of people and objects, causal or bidirectional."""
 
 from typing import Annotated
 
@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from torch import Tensor, nn
 
 from geovis_edge._engine import PAIR_FEATURES
+from geovis_edge.errors import InputError
 from geovis_edge.nn.appearance import Appearance
 from geovis_edge.nn.boundary_gate import BoundaryGate
 from geovis_edge.nn.by_kind import ByKind, relu_layer
@@ -38,6 +39,8 @@ class GeoVisSizes(
 
     def build(self, features: Features, decoding: Decoding) -> Network:
         """A network of these sizes, with fresh weights."""
+        if not features.near_people or features.zones_only:
+            raise InputError("GeoVis-GNN needs near_people of 1 or more, and zones_only off.")
         return GeoVis(self, features, decoding)
 
 

@@ -125,7 +125,7 @@ class _Recurrence(torch.autograd.Function):
         return states[1:]
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, ...]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, ...]:
         old, r, z, n, n_hidden, gate, weight = ctx.saved_tensors
         taken, change = 1 - z, n - old
         gated = gate * taken

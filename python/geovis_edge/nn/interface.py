@@ -60,4 +60,4 @@ class Network(nn.Module):
 
 def gather(rows: Tensor, index: Tensor) -> Tensor:
     """`rows[index]`, in which -1 reads row 0 and is for the caller to mask."""
-    return rows.index_select(0, index.clamp(min=0).flatten()).unflatten(0, tuple(index.shape))
+    return torch.unflatten(rows.index_select(0, index.clamp(min=0).flatten()), 0, index.shape)

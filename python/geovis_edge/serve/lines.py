@@ -8,7 +8,7 @@ from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.tracks import picture_size
 from geovis_edge.errors import InputError
 from geovis_edge.formats.text import parse_json
-from geovis_edge.formats.tracks_jsonl.reader import Header, _parse_line, _to_chunk
+from geovis_edge.formats.tracks_jsonl import reader
 
 LARGEST_MESSAGE = 1 << 20
 _MESSAGE = Path("the message")
@@ -26,7 +26,7 @@ def is_header(line: bytes) -> bool:
 
 
 def parse_header(line: bytes) -> View:
-    header = parse_json(_text(line), Header, _MESSAGE)
+    header = parse_json(_text(line), reader.Header, _MESSAGE)
     skeleton = Skeleton.of(header.skeleton)
     if not "".join(skeleton.joints).isprintable():
         raise InputError(f"joint names must be printable, but got {list(skeleton.joints)}.")
@@ -34,7 +34,7 @@ def parse_header(line: bytes) -> View:
 
 
 def parse_frame(line: bytes, skeleton: Skeleton) -> Frame:
-    return next(iter(_to_chunk({1: _parse_line(_text(line), _MESSAGE, 1)}, skeleton)))
+    return reader.parse_frame(_text(line), skeleton, str(_MESSAGE))
 
 
 def _text(line: bytes) -> str:

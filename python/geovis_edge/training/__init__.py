@@ -3,7 +3,17 @@
 from geovis_edge.errors import needs_extra
 
 with needs_extra("train"):
-    from geovis_edge.training.run import Trained, load_checkpoint, train
+    from geovis_edge.training.attention import attention_at
+    from geovis_edge.training.run import train
     from geovis_edge.training.settings import PRESETS, Settings
+    from geovis_edge.training.trained import Trained, load_checkpoint, load_model
 
-__all__ = ["PRESETS", "Settings", "Trained", "load_checkpoint", "train"]
+__all__ = [
+    "PRESETS",
+    "Settings",
+    "Trained",
+    "attention_at",
+    "load_checkpoint",
+    "load_model",
+    "train",
+]

@@ -100,7 +100,7 @@ def distorted(take: Take, amount: float, rng: Generator) -> Take:
 
 
 def side_by_side(takes: Sequence[Take], rng: Generator) -> Take:
-    """Takes of one skeleton and rate in one picture: at other sizes and times, and close together."""
+    """Takes of one skeleton and rate, close together in one picture, at other sizes and times."""
     frames = max(len(take.times) for take in takes)
     longest = max(takes, key=lambda take: len(take.times))
     edge = 0.0

@@ -87,7 +87,7 @@ class Batches:
 def _in_sight(take: Take, moments: Times) -> Take:
     """Without the people whom `moments` never show, who are most of a busy camera's ids."""
     first, last = np.searchsorted(take.times, moments[[0, -1]])
-    seen = np.isfinite(take.people.points[max(first - 1, 0) : last + 1, ..., 0]).any(0).any(1)
+    seen = np.isfinite(take.people.points[max(first - 1, 0) : last + 1, ..., 0]).any(0).any(-1)
     if seen.all() or not seen.any():
         return take
     return replace(take, people=take.people.pick(seen), targets=take.targets[:, seen])
@@ -149,7 +149,7 @@ def batch_of(
 
 
 def _with_neighbours(labels: Codes) -> Codes:
-    """(3, frames, members): each label, the next segment's, and the steps since the nearest change."""
+    """(3, frames, members): each label, the next one, and the steps since the nearest change."""
     frames = np.arange(len(labels))[:, None]
     far = 10 * len(labels) + 1000
     changes = np.diff(labels, axis=0, prepend=labels[:1]) != 0
@@ -165,7 +165,7 @@ def _sightings(cast: Cast, stride: int, shape: tuple[int, ...]) -> Sightings:
     frames, members = np.nonzero(np.isfinite(points[..., 0]).any(2))
     return Sightings(
         np.searchsorted(frames, np.arange(len(points) + 1)),
-        members.tolist(),
+        [*members.tolist()],
         points[frames, members].reshape(-1, *shape),
         cast.names[members].tolist(),
         cast.appearance[::stride][frames, members],

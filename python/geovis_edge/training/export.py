@@ -113,7 +113,8 @@ def _export(
         tensor.type.tensor_type.shape.dim[0].dim_param = f"{tensor.name}_rows"
     # The exporter's notes hold stack traces, and so the paths of whoever trained the model.
     del graph.value_info[:]
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
         del part.metadata_props[:]
         part.ClearField("doc_string")
     return model

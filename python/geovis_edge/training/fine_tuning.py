@@ -1,6 +1,7 @@
 """Starting from a model that is already trained."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import msgspec
 import torch
@@ -12,9 +13,23 @@ from geovis_edge.runtime.card import Decoding
 from geovis_edge.runtime.model_file import Model
 from geovis_edge.training.settings import Settings
 
+_OF_THE_FEATURES = (
+    "joints",
+    "rate",
+    "near_people",
+    "near_objects",
+    "reach",
+    "absolute",
+    "zones_only",
+    "appearance",
+    "names",
+)
 
-def inherited_settings(parent: Model) -> Settings:
-    """The parent's network and decoding, on a gentler schedule and without its data's particulars."""
+
+def inherited_settings(parent: Model, changes: Mapping[str, Any]) -> Settings:
+    """The parent's settings on a gentler schedule, without those that suit only its data."""
+    if fixed := [name for name in _OF_THE_FEATURES if name in changes]:
+        raise InputError(f"a fine-tuned model keeps its {fixed[0]}. Train a new one to change it.")
     usual = Settings()
     particular = (
         "rest",

@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import lightning
@@ -15,6 +16,7 @@ from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 from torch.utils.data import DataLoader
 
+from geovis_edge.errors import ModelError
 from geovis_edge.nn.boundary_gate import BoundaryGate
 from geovis_edge.nn.interface import Inputs, Network
 from geovis_edge.runtime.card import Card
@@ -101,9 +103,13 @@ class _Lesson(lightning.LightningModule):
 
 def read_checkpoint(path: Path) -> tuple[Card, Mapping[str, Tensor], dict[str, list[float]]]:
     """A checkpoint's card, the network's weights, and the loss curves so far."""
-    checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+    try:
+        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        card = msgspec.json.decode(checkpoint["card"], type=Card)
+    except (RuntimeError, LookupError, EOFError, UnpicklingError, msgspec.DecodeError) as error:
+        raise ModelError(f"{path} is damaged, or is no checkpoint of ours. Delete it.") from error
     weights = {name.removeprefix("network."): t for name, t in checkpoint["state_dict"].items()}
-    return msgspec.json.decode(checkpoint["card"], type=Card), weights, checkpoint["curves"]
+    return card, weights, checkpoint["curves"]
 
 
 def fit(network: Network, batches: Batches, card: Card, folder: Path) -> dict[str, list[float]]:

@@ -3,9 +3,9 @@
 import logging
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,55 +13,26 @@ import msgspec
 import numpy as np
 import torch
 
-from geovis_edge.data.chunk import Floats
 from geovis_edge.data.dataset import Clip, Dataset
-from geovis_edge.errors import InputError, ModelError
+from geovis_edge.errors import InputError
 from geovis_edge.evaluation import score_clips
 from geovis_edge.evaluation.fingerprint import fingerprint
 from geovis_edge.formats.atomic import PathLike
 from geovis_edge.formats.dataset import read_dataset
-from geovis_edge.nn.interface import Inputs, Network
-from geovis_edge.runtime.card import Card, Decoding, Features
-from geovis_edge.runtime.model_file import Arrays, read_model
-from geovis_edge.runtime.recognizer import Recognizer
+from geovis_edge.runtime.card import Card, Features
+from geovis_edge.runtime.model_file import read_model
 from geovis_edge.training import survey
 from geovis_edge.training.batches import Batches
-from geovis_edge.training.export import export_model
 from geovis_edge.training.fine_tuning import inherit_weights, inherited_settings
 from geovis_edge.training.holdout import hold_out
-from geovis_edge.training.loop import CHECKPOINT, fit, read_checkpoint
+from geovis_edge.training.loop import fit
 from geovis_edge.training.settings import Settings, changed, preset_settings
 from geovis_edge.training.symmetry import can_mirror
 from geovis_edge.training.take import NONE
 from geovis_edge.training.takes import takes_of
-
-Builder = Callable[[Features, Decoding], Network]
+from geovis_edge.training.trained import Builder, Trained
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Trained:
-    """A network in PyTorch, with its card."""
-
-    network: Network
-    card: Card
-    curves: Mapping[str, Sequence[float]]
-    """Each loss, by epoch."""
-
-    def recognizer(self) -> Recognizer:
-        """Run the network in PyTorch itself, so that it need not export."""
-
-        @torch.no_grad()
-        def run(arrays: Arrays) -> list[Floats]:
-            outputs = self.network(*Inputs.of(arrays, self.card.state_width))
-            return [tensor.numpy() for tensor in outputs]
-
-        return Recognizer.from_function(self.card, run, "pytorch")
-
-    def save(self, path: PathLike) -> None:
-        """Write the model file."""
-        export_model(self.network, self.card, path)
 
 
 def train(
@@ -78,16 +49,21 @@ def train(
 ) -> Trained:
     """Train on a dataset, less the groups in `exclude`, and write the model to `output` if given.
 
-    `settings` change the preset's, by name. `fold` keeps only that fold's training clips. `start_from` is a model to fine-tune. `network` builds a module
-    of your own. A run that was stopped goes on from the folder `checkpoints`, which by default
-    lies beside `output` until the model is written.
+    `settings` change the preset's, by name. `fold` keeps only that fold's training clips.
+    `start_from` is a model to fine-tune. `network` builds a module of your own. A run that was
+    stopped goes on from the folder `checkpoints`, which by default lies beside `output` until the
+    model is written.
     """
     if output is not None and (Path(output).is_dir() or not Path(output).parent.is_dir()):
         raise InputError(f"cannot write {output}: it must name a file in a folder that exists.")
     if start_from is not None and preset is not None:
         raise InputError("a model to start from brings its own settings, so give no preset.")
     parent = None if start_from is None else read_model(start_from)
-    base = preset_settings(preset or "geovis") if parent is None else inherited_settings(parent)
+    base = (
+        preset_settings(preset or "geovis")
+        if parent is None
+        else inherited_settings(parent, settings or {})
+    )
     chosen = changed(base, settings or {})
 
     clips, held_out = hold_out(_checked_clips(dataset, exclude, fold), chosen.validation)
@@ -123,19 +99,6 @@ def train(
         if checkpoints is None:
             shutil.rmtree(folder)
     return trained
-
-
-def load_checkpoint(path: PathLike, network: Builder | None = None) -> Trained:
-    """Open a checkpoint or its folder. `network` builds the module, if it is your own."""
-    file = Path(path) / CHECKPOINT if Path(path).is_dir() else Path(path)
-    try:
-        card, weights, curves = read_checkpoint(file)
-        build = network or msgspec.convert(card.settings, Settings).network.build
-        module = build(card.features, card.decoding)
-        module.load_state_dict(weights)
-    except (RuntimeError, KeyError) as error:
-        raise ModelError(f"{file} is not a checkpoint of this network: {error}") from error
-    return Trained(module.eval(), card, curves)
 
 
 def _checked_clips(

@@ -47,10 +47,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     noise: Share = 0.3
     rest: str = ""
 
-    epochs: Count = 80
+    epochs: Count = 70
     batch: Count = 4
     seconds: Positive = 12.0
-    optimizer: Literal["adamw", "muon"] = "adamw"
+    optimizer: Literal["adamw", "muon"] = "muon"
     learning_rate: Positive = 8e-3
     weight_decay: Weight = 0.15
     label_smoothing: Share = 0.05
@@ -66,7 +66,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     threads: Count = 1
 
 
-_OFFLINE = Settings(offline=True, lag=30)
+_OFFLINE = Settings(offline=True, lag=30, epochs=60, seconds=16.0, smoothing=0.15)
 _SCENE = Settings(
     network=SceneSizes(),
     # The paper's 14 joints. Unlike the nose, the head can be found from behind.
@@ -103,7 +103,9 @@ PRESETS = {
         crowd=0.0,
         noise=0.0,
         batch=16,
+        optimizer="adamw",
         learning_rate=1e-4,
+        smoothing=0.0,
         weight_decay=0.01,
         open_gates=0.5,
         boundary_width=4.0,

@@ -125,7 +125,7 @@ def find_decoding(takes: Sequence[Take], classes: Classes, settings: Settings) -
 def class_shares(labels: Sequence[Codes], classes: int) -> NDArray[np.float64]:
     """How much of the labelled time each class has."""
     counts = sum((np.bincount(a[a != NONE], minlength=classes) for a in labels), np.ones(classes))
-    return counts / counts.sum()
+    return np.asarray(counts / counts.sum())
 
 
 def _labels(names: tuple[str, ...], sequences: Sequence[Codes], weight: float) -> Labels:

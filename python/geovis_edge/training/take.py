@@ -36,7 +36,7 @@ class Cast:
 
     def pick(self, members: Any) -> "Cast":
         """Some of the members."""
-        arrays = (self.points, self.appearance, self.labels)
+        arrays: tuple[NDArray[Any], ...] = (self.points, self.appearance, self.labels)
         points, appearance, labels = (array[:, members] for array in arrays)
         return Cast(points, appearance, labels, self.names[members], self.fixed[members])
 
@@ -101,7 +101,7 @@ class Take:
         )
 
     def moved(self, matrix: NDArray[Any], shift: NDArray[Any]) -> "Take":
-        """Each point p becomes `matrix @ p + shift`. Boxes stay upright, with their corners in order."""
+        """Each point p becomes `matrix @ p + shift`. Boxes stay upright."""
         linear, offset = matrix.T.astype(np.float32), shift.astype(np.float32)
         centres = self.objects.points.mean(2, keepdims=True)
         corners = (self.objects.points - centres) * np.abs(np.diag(linear)) + _times(

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from geovis_edge.data.chunk import Chunk, Floats, Sightings
-from geovis_edge.data.frame import Id
+from geovis_edge.data.frame import Frame, Id
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.tracks import Tracks, picture_size
 from geovis_edge.errors import InputError
@@ -65,6 +65,11 @@ def read_tracks_jsonl(path: PathLike) -> Tracks:
     except InputError as error:
         raise InputError(f"{file}, line {number}: {error}") from error
     return Tracks(skeleton, size, partial(_read_chunks, file, file.absolute(), skeleton), str(file))
+
+
+def parse_frame(text: str, skeleton: Skeleton, source: str) -> Frame:
+    """One frame's line that came on its own, as in a message."""
+    return next(iter(_to_chunk({1: _parse_line(text, Path(source), 1)}, skeleton)))
 
 
 def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
