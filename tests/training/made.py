@@ -14,6 +14,7 @@ HANDS = {
 }
 QUICK = {
     "epochs": 5,
+    "learning_rate": 0.04,
     "seconds": 5,
     "c1": 8,
     "c2": 16,

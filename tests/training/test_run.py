@@ -90,7 +90,7 @@ def test_one_long_recording_with_unlabelled_stretches_is_scored_on_its_end():
     ("preset", "changes"),
     [
         ("geovis-offline", {}),
-        ("geovis-paper", {"learning_rate": 0.02, "batch": 4, "epochs": 10}),
+        ("geovis-paper", {"batch": 4, "epochs": 10}),
         ("geovis", {"entity_graph": False, "channel_fusion": False, "keypoint_attention": False}),
     ],
 )

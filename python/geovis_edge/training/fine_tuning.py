@@ -44,8 +44,8 @@ def inherited_settings(parent: Model, changes: Mapping[str, Any]) -> Settings:
     settings = msgspec.convert(parent.card.settings, Settings)
     return msgspec.structs.replace(
         settings,
-        epochs=40,
-        learning_rate=settings.learning_rate / 3,
+        epochs=50,
+        learning_rate=settings.learning_rate / 2,
         **{name: getattr(usual, name) for name in particular},
     )
 
