@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
@@ -27,12 +27,15 @@ from geovis_edge.training.survey import class_shares
 
 CHECKPOINT = "last.ckpt"
 
+Monitor = Callable[[], Mapping[str, float]]
+
 log = logging.getLogger(__name__)
 
 
 class _Lesson(lightning.LightningModule):
-    def __init__(self, network: Network, batches: Batches, card: Card) -> None:
+    def __init__(self, network: Network, batches: Batches, card: Card, monitor: Monitor) -> None:
         super().__init__()
+        self.monitor = monitor
         self.network, self.batches, self.card = network, batches, card
         self.settings = batches.settings
         self.curves: dict[str, list[float]] = {}
@@ -83,7 +86,11 @@ class _Lesson(lightning.LightningModule):
         return parts["loss"]
 
     def on_train_epoch_end(self) -> None:
-        for name, value in self.trainer.callback_metrics.items():
+        self.network.eval()
+        with torch.no_grad():
+            figures = {**self.trainer.callback_metrics, **self.monitor()}
+        self.network.train()
+        for name, value in figures.items():
             self.curves.setdefault(name, []).append(float(value))
         if self.trainer.is_global_zero and "loss" in self.curves:
             log.info(
@@ -112,13 +119,15 @@ def read_checkpoint(path: Path) -> tuple[Card, Mapping[str, Tensor], dict[str, l
     return card, weights, checkpoint["curves"]
 
 
-def fit(network: Network, batches: Batches, card: Card, folder: Path) -> dict[str, list[float]]:
+def fit(
+    network: Network, batches: Batches, card: Card, folder: Path, monitor: Monitor = dict
+) -> dict[str, list[float]]:
     """Train `network` in place, going on from a checkpoint of the same run. Returns loss curves."""
     settings, checkpoint = batches.settings, folder / CHECKPOINT
     resume = checkpoint.is_file() and read_checkpoint(checkpoint)[0] == card
     if resume:
         log.info("resuming from %s", checkpoint)
-    lesson = _Lesson(network, batches, card)
+    lesson = _Lesson(network, batches, card, monitor)
     saver = ModelCheckpoint(
         folder, checkpoint.stem, enable_version_counter=False, save_on_train_epoch_end=True
     )

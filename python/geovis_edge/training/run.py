@@ -3,9 +3,10 @@
 import logging
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,7 @@ def train(
     start_from: PathLike | None = None,
     network: Builder | None = None,
     checkpoints: PathLike | None = None,
+    monitor: Callable[[Trained], Mapping[str, float]] | None = None,
 ) -> Trained:
     """Train on a dataset, less the groups in `exclude`, and write the model to `output` if given.
 
@@ -53,6 +55,7 @@ def train(
     `start_from` is a model to fine-tune. `network` builds a module of your own. A run that was
     stopped goes on from the folder `checkpoints`, which by default lies beside `output` until the
     model is written.
+    `monitor` is called after each epoch, and its figures join the curves.
     """
     if output is not None and (Path(output).is_dir() or not Path(output).parent.is_dir()):
         raise InputError(f"cannot write {output}: it must name a file in a folder that exists.")
@@ -91,7 +94,8 @@ def train(
     with ExitStack() as stack:
         folder = checkpoints or (output and f"{output}.checkpoints")
         folder = Path(folder or stack.enter_context(tempfile.TemporaryDirectory()))
-        trained = Trained(module, card, fit(module, batches, card, folder))
+        figures = partial(monitor, Trained(module, card)) if monitor else dict
+        trained = Trained(module, card, fit(module, batches, card, folder, figures))
     if held_out:
         trained = _with_scores(trained, held_out)
     if output is not None:
