@@ -77,7 +77,7 @@ class WindowGCN(ZoneNetwork):
         if self.reads_zones:
             corners = self.corners(x.person_pairs) * self.filled_slots(x)
             nodes = torch.cat([nodes, corners.reshape(-1, self.slots * CORNERS, nodes.shape[2])], 1)
-        rows, window_of = self._windows(x.tracks, x.places)
+        rows, window_of = self._windows(x)
         encoded = self.encode(gather(nodes, rows))
         summary = self.dropout(self.summarise(encoded.mean(2)))
         if self.reads_zones:
@@ -87,20 +87,19 @@ class WindowGCN(ZoneNetwork):
             zones = summary.new_zeros(summary.shape[0], self.slots, CORNERS * self.width)
         return self.outputs(gather(summary, window_of), gather(zones, window_of), x.state.clone())
 
-    def _windows(self, tracks: Tensor, places: Tensor) -> tuple[Tensor, Tensor]:
+    def _windows(self, x: Inputs) -> tuple[Tensor, Tensor]:
         """Each window's rows, and each row's window. A short window repeats its track's end."""
-        count = tracks.shape[1]
-        begins = (tracks[:: self.steps] >= 0).flatten()
-        cells = begins.nonzero()
-        torch._check(cells.shape[0] >= 2 if torch.compiler.is_exporting() else True)
-        column, first = cells % count, cells // count * self.steps
-        last = gather((tracks >= 0).sum(0) - 1, column)
-        steps = torch.minimum(first + torch.arange(self.steps, device=cells.device), last)
-        own_cell = places // count // self.steps * count + places % count
-        return (
-            gather(tracks.flatten(), steps * count + column),
-            gather(begins.long().cumsum(0) - 1, own_cell),
-        )
+        count, cells = x.tracks.shape[1], x.tracks.clamp(min=0).flatten()
+        into_window = x.places // count % self.steps
+        firsts = gather(x.places, (into_window == 0).nonzero())
+        if torch.compiler.is_exporting():
+            # The exporter cannot branch on the number of windows. Its graph serves one too.
+            torch._check(firsts.shape[0] > 1)
+        ends = gather(x.tracks.ge(0).sum(0) - 1, firsts % count) * count + firsts % count
+        places = firsts + count * torch.arange(self.steps, device=firsts.device)
+        numbers = (into_window == 0).long().cumsum(0) - 1
+        own_first = gather(cells, x.places - into_window * count)
+        return gather(cells, places.minimum(ends)), gather(numbers, own_first)
 
 
 class EfficientGCN(WindowGCN):

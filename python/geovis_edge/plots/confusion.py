@@ -15,7 +15,7 @@ MOST_NUMBERED = 30
 
 
 def plot_confusion(
-    labels: Sequence[str], frames: Sequence[Sequence[int]], *, title: str = ""
+    labels: Sequence[str], frames: Sequence[Sequence[int]], *, title: str = "", unit: str = "frames"
 ) -> Figure:
     """Draw each true label's frames (a row) as percentages by predicted label.
 
@@ -42,8 +42,8 @@ def plot_confusion(
     )
     rows = [f"{name} ({total:,})" for name, total in zip(names, totals, strict=True)]
     axes.set_yticks(range(count), rows, fontsize=font)
-    axes.set(xlabel="predicted", ylabel="true (frames)", title=literal(title, 60))
-    figure.colorbar(image, label="% of the true label's frames", shrink=0.8)
+    axes.set(xlabel="predicted", ylabel=f"true ({unit})", title=literal(title, 60))
+    figure.colorbar(image, label=f"% of the true label's {unit}", shrink=0.8)
     if count <= MOST_NUMBERED:
         for row, column in np.argwhere(shares >= 0.5):
             share = shares[row, column]

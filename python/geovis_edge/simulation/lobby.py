@@ -16,7 +16,7 @@ from geovis_edge.simulation.keyframes import Array
 from geovis_edge.simulation.noise import POSELIFT, Mask, TrackerNoise, add_noise, relabel
 from geovis_edge.simulation.occlusion import behind_machine, behind_others, behind_own_body
 from geovis_edge.simulation.recording import as_tracks, frame_times
-from geovis_edge.simulation.room import Machine, Room, random_room
+from geovis_edge.simulation.room import Machine, Room, random_room, with_desks
 from geovis_edge.simulation.traffic import Traffic, steady_crowd
 from geovis_edge.simulation.visitor import Visitor
 
@@ -47,10 +47,13 @@ def simulate_lobby(
     *,
     machines: int | None = None,
     noise: TrackerNoise = POSELIFT,
+    desks: bool = False,
 ) -> Lobby:
     """A random room, camera and traffic. The seed alone fixes the room and the camera."""
     times, rng = frame_times(duration, rate), np.random.default_rng(seed)
     room = random_room(rng, machines)
+    if desks:
+        room = with_desks(room, rng)
     visitors = Traffic(room, duration, rng).visitors
     return _film(f"lobby-{seed}", room, visitors, times, duration, noise, rng)
 

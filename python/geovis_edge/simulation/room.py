@@ -1,6 +1,6 @@
 """A lobby's machines, doors and camera. The back wall is z = 0, and the room lies towards +z."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -13,7 +13,7 @@ from geovis_edge.simulation.figure import turned
 from geovis_edge.simulation.keyframes import Array
 from geovis_edge.tracking.boxes import intersections
 
-Kind = Literal["atm", "check_in"]
+Kind = Literal["atm", "check_in", "desk"]
 MOST_MACHINES = 6
 _PICTURES = ((1920, 1080), (1280, 720), (640, 360), (1280, 960))
 
@@ -93,6 +93,16 @@ def random_room(rng: np.random.Generator, machines: int | None = None) -> Room:
         )
         if _sees_each(placed, camera):
             return Room(float(width), depth, placed, camera)
+
+
+def with_desks(room: Room, rng: np.random.Generator) -> Room:
+    """A desk in each machine's place. Hands work low on it, so the elbows hardly rise."""
+    desks = []
+    for number, machine in enumerate(room.machines, 1):
+        height, width, depth = rng.uniform((0.78, 0.5, 0.3), (1.05, 0.95, 0.6)).tolist()
+        top = (width, 0.08, depth)
+        desks.append(Machine(f"desk{number}", "desk", machine.place, machine.facing, height, top))
+    return replace(room, machines=desks)
 
 
 def _machine(number: int, place: Array, facing: float, rng: np.random.Generator) -> Machine:

@@ -10,7 +10,11 @@ from geovis_edge.simulation.room import Machine, Room
 from geovis_edge.simulation.visitor import Visitor
 
 # The median, shortest and longest use in seconds.
-_USE_SECONDS = {"atm": (38.0, 12.0, 120.0), "check_in": (12.0, 4.0, 120.0)}
+_USE_SECONDS = {
+    "atm": (38.0, 12.0, 120.0),
+    "check_in": (12.0, 4.0, 120.0),
+    "desk": (20.0, 4.0, 120.0),
+}
 _LONGEST_QUEUE = 4
 # People are already about when the recording starts.
 _WARM_UP = 60.0
