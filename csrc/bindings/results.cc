@@ -40,21 +40,26 @@ py::list ResultWriter::segments(std::vector<Segment>& segments) const {
   return list;
 }
 
-py::dict ResultWriter::guesses(const TrackTable& table, const py::tuple& labels) const {
+py::dict ResultWriter::guesses(const TrackTable& table, const py::tuple& labels,
+                               IdCache& ids) const {
   py::dict by_id;
-  for (const SharedTrack& track : table.all()) {
+  ids.resize(table.all().size());
+  for (size_t t = 0; t < ids.size(); ++t) {
+    const SharedTrack& track = table.all()[t];
     if (!track->labeller) continue;
     const Guess guess = track->labeller->guess();
-    by_id[to_python(track->id.get())] =
+    if (ids[t].first != track->id) ids[t] = {track->id, to_python(track->id.get())};
+    by_id[ids[t].second] =
         make(guess_type_, label_of(labels, guess.label), py::float_(guess.confidence),
              to_python(guess.target), label_of(labels, guess.next_label));
   }
   return by_id;
 }
 
-py::object ResultWriter::update(Stream& stream) const {
-  return make(update_type_, py::float_(stream.time()), guesses(stream.people(), person_labels_),
-              guesses(stream.objects(), object_labels_), segments(stream.news.started),
+py::object ResultWriter::update(Stream& stream, std::array<IdCache, 2>& ids) const {
+  return make(update_type_, py::float_(stream.time()),
+              guesses(stream.people(), person_labels_, ids[0]),
+              guesses(stream.objects(), object_labels_, ids[1]), segments(stream.news.started),
               segments(stream.news.ended));
 }
 

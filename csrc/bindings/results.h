@@ -3,6 +3,7 @@
 
 #include <pybind11/pybind11.h>
 
+#include <array>
 #include <vector>
 
 #include "stream/stream.h"
@@ -11,16 +12,19 @@ namespace geovis::bindings {
 
 namespace py = pybind11;
 
+// The Python ids of a table's tracks, in its order, so that a step need not make them again.
+using IdCache = std::vector<std::pair<SharedId, py::object>>;
+
 class ResultWriter {
  public:
   ResultWriter(py::tuple person_labels, py::tuple object_labels);
 
   // Both empty what they read.
   py::list segments(std::vector<Segment>& segments) const;
-  py::object update(Stream& stream) const;
+  py::object update(Stream& stream, std::array<IdCache, 2>& ids) const;
 
  private:
-  py::dict guesses(const TrackTable& table, const py::tuple& labels) const;
+  py::dict guesses(const TrackTable& table, const py::tuple& labels, IdCache& ids) const;
 
   py::tuple person_labels_, object_labels_;
   py::str person_ = "person", object_ = "object";

@@ -51,14 +51,14 @@ py::object BoundStream::push(py::handle python_frame) {
     Stream* const one = &stream;
     owner->engine.push(&one, &frame, 1);
   }
-  return owner->results.update(stream);
+  return update();
 }
 
 py::object BoundStream::close() {
   const Claim claim(*this);
   stream.close();
   stream.settle();
-  return owner->results.update(stream);
+  return update();
 }
 
 py::list push_all(BoundEngine& owner, const std::vector<BoundStream*>& bound,
@@ -82,7 +82,7 @@ py::list push_all(BoundEngine& owner, const std::vector<BoundStream*>& bound,
     owner.engine.push(streams.data(), frames.data(), static_cast<int>(streams.size()));
   }
   py::list updates;
-  for (Stream* stream : streams) updates.append(owner.results.update(*stream));
+  for (BoundStream* stream : bound) updates.append(stream->update());
   return updates;
 }
 

@@ -20,10 +20,12 @@ struct BoundStream {
 
   py::object push(py::handle frame);
   py::object close();
+  py::object update() { return owner->results.update(stream, ids); }
 
   const std::shared_ptr<BoundEngine> owner;
   FrameReader reader;
   Stream stream;
+  std::array<IdCache, 2> ids;
   std::atomic<bool> busy{false};
 };
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "errors.h"
 #include "models/layers.h"
 #include "models/network.h"
 #include "ops/channel_fusion.h"
@@ -137,6 +138,7 @@ GeoVis<Device>::GeoVis(Tensors tensors, const FeatureSpec& features, const Decod
     : weights_(std::move(tensors)), features_(features) {
   constexpr int kAny = Weights::kAny;
   Weights& w = weights_;
+  if (features.zones_only) fail<ModelError>("GeoVis-GNN needs a row for each neighbour.");
 
   keypoint_attention_ = {w.copy("geometry.attention.receiver", {kKeypointFeatures}),
                          w.copy("geometry.attention.sender", {kKeypointFeatures}),

@@ -70,6 +70,11 @@ Outputs Engine::make_room(const Inputs& inputs, Workspace& workspace) const {
 void Engine::run(Workspace& workspace, StepRange steps) const {
   Batch& batch = workspace.batch;
   if (batch.size() == 0) return;
+  // Counted first, so that a track can still end if the network throws.
+  for (const Rows* rows : {&batch.people, &batch.objects}) {
+    for (const Rows::Source& row : rows->sources)
+      row.track->undecoded_rows -= steps.holds(row.step);
+  }
   const Inputs inputs = batch.lay_out(features);
   const Outputs outputs = make_room(inputs, workspace);
 
@@ -89,9 +94,7 @@ void Engine::run(Workspace& workspace, StepRange steps) const {
   const auto decode = [&](const Rows& rows, Matrix scores, int candidates) {
     for (int r = 0; r < rows.size(); ++r) {
       const auto& [track, step, time] = rows.sources[r];
-      if (step < steps.begin || step >= steps.end) continue;
-      --track->undecoded_rows;
-      if (!track->labeller) continue;
+      if (!steps.holds(step) || !track->labeller) continue;
       const RowScores row{scores.row(r), outputs.target_scores.row(r * candidates),
                           rows.candidates.data() + r * candidates};
       track->labeller->observe(step, time, row, *track->news);

@@ -21,6 +21,8 @@ struct Workspace {
 // Steps [begin, end).
 struct StepRange {
   int64_t begin = 0, end = std::numeric_limits<int64_t>::max();
+
+  bool holds(int64_t step) const { return begin <= step && step < end; }
 };
 
 class Engine {

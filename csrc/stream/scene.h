@@ -7,8 +7,27 @@
 
 namespace geovis {
 
+// The entities of one kind.
+struct Members {
+  // Two entities can be neighbours only if their areas overlap.
+  struct Area {
+    Point centre;
+    float radius;
+  };
+
+  std::vector<const SharedTrack*> tracks;
+  std::vector<Area> areas;
+
+  void clear() {
+    tracks.clear();
+    areas.clear();
+  }
+  void add(const SharedTrack& track, float reach);
+  Track& operator[](int index) const { return **tracks[index]; }
+};
+
 struct Scene {
-  std::vector<const SharedTrack*> people, objects;  // zones are among the objects
+  Members people, objects;  // zones are among the objects
 
   // Finds each entity's nearest neighbours, and appends its features.
   void append_rows(const FeatureSpec& spec, Point picture, int64_t step, double time,

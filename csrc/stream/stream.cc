@@ -212,16 +212,16 @@ void Stream::run_step(double at, double frame_time, Batch& batch) {
     const Point* points = resample(*person, at, frame_time);
     if (!points || !any_visible(points, features_.joints)) continue;
     person->motion.step_person(points, camera_.body, elapsed(*person), camera_.size.y / 5);
-    scene_.people.push_back(&person);
+    scene_.people.add(person, features_.reach);
   }
   for (const SharedTrack& object : objects_.all()) {
     const Point* corners = resample(*object, at, frame_time);
     if (!corners && !object->last_step) continue;
     object->motion.step_object(corners, elapsed(*object));
-    scene_.objects.push_back(&object);
+    scene_.objects.add(object, features_.reach);
   }
-  if (scene_.people.empty() && scene_.objects.empty()) return;
-  for (const SharedTrack& zone : zones_) scene_.objects.push_back(&zone);
+  if (scene_.people.tracks.empty() && scene_.objects.tracks.empty()) return;
+  for (const SharedTrack& zone : zones_) scene_.objects.add(zone, features_.reach);
   scene_.append_rows(features_, camera_.size, next_step_, at, batch);
 }
 

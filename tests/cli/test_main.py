@@ -59,7 +59,7 @@ def test_train_then_evaluate(geovis, tmp_path):
     changes = " ".join(f"--set {key}={value}" for key, value in QUICK.items())
     result = geovis(f"train made --output m.onnx --exclude clip2 --plot loss.png {changes}")
     assert result.returncode == 0, result.stderr
-    assert "epoch 5 of 5" in result.stderr
+    assert "epoch 10 of 10" in result.stderr
     assert (tmp_path / "loss.png").exists()
     report = json.loads(geovis("evaluate made --model m.onnx --only clip2 --json").stdout)
     assert report["people"]["frame_accuracy"] > 90

@@ -11,6 +11,8 @@ import geovis_edge as gv
 from geovis_edge.runtime import model_file
 from geovis_edge.runtime.model_file import BUNDLED, bundled_models, read_model, write_model
 
+ZONES = [gv.Zone(f"shelf {n}", (n / 50, 0.4, (n + 1) / 50, 0.6)) for n in range(50)]
+
 
 @pytest.fixture
 def model():
@@ -117,7 +119,7 @@ def test_a_huge_file_is_refused_unread(tmp_path):
 
 def runs_or_is_refused(path, frames):
     try:
-        recognize(gv.Recognizer(path, "cpu"), frames[:20])
+        recognize(gv.Recognizer(path, "cpu"), frames[:20], zones=ZONES)
     except gv.GeoVisError:
         return "refused"
     return "ran"

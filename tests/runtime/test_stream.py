@@ -1,5 +1,6 @@
 import threading
 from itertools import pairwise
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -7,6 +8,8 @@ from msgspec.structs import replace
 from tests.runtime.playback import SIZE, ended, keep, moved, of, play, recognize, spans
 
 import geovis_edge as gv
+from geovis_edge.runtime.backends import start_engine
+from geovis_edge.runtime.model_file import read_model
 from geovis_edge.simulation.tabletop import simulate_tabletop
 
 NOBODY = slice(0)
@@ -204,3 +207,16 @@ def test_threads_share_a_recognizer(recognizer, frames):
     for worker in workers:
         worker.join()
     assert results == [recognize(recognizer, frames)] * 4
+
+
+def test_segments_still_end_after_an_interrupted_step(frames):
+    model = read_model("tabletop")
+    _, engine = start_engine(model, "cpu", 1)
+    network = Mock(side_effect=engine.forward)
+    stream = gv.Recognizer.from_function(model.card, network, "mock").stream("coco17", SIZE)
+    updates = [stream.push(frame) for frame in frames[:60]]
+    network.side_effect = KeyboardInterrupt
+    with pytest.raises(KeyboardInterrupt):
+        stream.push(frames[60])
+    updates.append(stream.close())
+    assert sum(len(update.started) for update in updates) == len(ended(updates)) > 0

@@ -13,7 +13,7 @@ HANDS = {
     "right": {5: (170, 170)},
 }
 QUICK = {
-    "epochs": 5,
+    "epochs": 10,
     "learning_rate": 0.04,
     "seconds": 5,
     "c1": 8,

@@ -37,13 +37,13 @@ def same_weights(first, second):
 def test_appearance_and_geometry_each_tell_their_own_classes(tmp_path):
     classes = {"red": ("rest", 0), "blue": ("rest", 1), "up": ("up", 2), "left": ("left", 2)}
     gv.write_dataset(dataset(classes), tmp_path / "made")
-    gv.train(tmp_path / "made", tmp_path / "m.onnx", settings=QUICK | {"epochs": 8})
+    gv.train(tmp_path / "made", tmp_path / "m.onnx", settings=QUICK)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m.onnx", "made"]
     recognizer, unseen = gv.Recognizer(tmp_path / "m.onnx"), dataset(classes, seeds=[8, 9])
     assert recognizer.backend == "cpu"
     assert gv.evaluate(unseen, recognizer).people.frame_accuracy > 90
     assert "TRAINING DATA" in gv.evaluate(tmp_path / "made", recognizer).notes[0]
-    assert accuracy(train(dataset(classes), epochs=8, appearance=False), classes) < 88
+    assert accuracy(train(dataset(classes), appearance=False), classes) < 88
     with pytest.raises(gv.InputError, match="needs person appearance of width 6, but got 0"):
         recognizer.recognize(clip(0, UP_OR_NOT).tracks)
 
@@ -55,7 +55,7 @@ def test_left_and_right_bins_are_told_apart_by_default():
         "in Kiste B": ("right", None),
         "warten": ("rest", None),
     }
-    trained = train(dataset(classes, zones=zones), epochs=10)
+    trained = train(dataset(classes, zones=zones))
     report = gv.evaluate(dataset(classes, seeds=[8], zones=zones), trained.recognizer())
     assert trained.card.features.names == ("Kiste A", "Kiste B")
     assert min(report.people.frame_accuracy, report.people.target_accuracy) > 90
@@ -90,7 +90,7 @@ def test_one_long_recording_with_unlabelled_stretches_is_scored_on_its_end():
     ("preset", "changes"),
     [
         ("geovis-offline", {}),
-        ("geovis-paper", {"batch": 4, "epochs": 10}),
+        ("geovis-paper", {"batch": 4}),
         ("geovis", {"entity_graph": False, "channel_fusion": False, "keypoint_attention": False}),
     ],
 )
@@ -137,7 +137,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
 
 
 def test_two_processes_train_together(tmp_path):
-    assert training_process(tmp_path, devices=2, epochs=8).wait() == 0
+    assert training_process(tmp_path, devices=2).wait() == 0
     assert accuracy(load_checkpoint(tmp_path / "kept"), UP_OR_NOT) > 90
 
 
@@ -175,7 +175,7 @@ class PoseOnly(Network):
 
 
 def test_a_module_of_ones_own_trains_and_scores_from_its_checkpoint(tmp_path):
-    settings = QUICK | {"lag": 1, "epochs": 10, "learning_rate": 0.05}
+    settings = QUICK | {"lag": 1}
     gv.train(dataset(UP_OR_NOT), network=PoseOnly, checkpoints=tmp_path, settings=settings)
     assert accuracy(load_checkpoint(tmp_path, PoseOnly), UP_OR_NOT) > 85
     with pytest.raises(gv.ModelError, match="holds another network"):

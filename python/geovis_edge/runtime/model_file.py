@@ -4,12 +4,13 @@ import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from runpy import run_path
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 import numpy as np
-import onnx
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 
@@ -17,6 +18,13 @@ from geovis_edge.data.chunk import Floats
 from geovis_edge.errors import ModelError
 from geovis_edge.formats.atomic import PathLike, atomic_output
 from geovis_edge.runtime.card import FEATURE_VERSION, FORMAT_VERSION, Card
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+else:
+    # Only the schema: importing the onnx package would take most of a short run's time.
+    _schema = Path(find_spec("onnx").origin).with_name("onnx_ml_pb2.py")
+    ModelProto = run_path(str(_schema), run_name="onnx.onnx_ml_pb2")["ModelProto"]
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -30,7 +38,7 @@ class Model:
     """A model file's contents."""
 
     source: str
-    graph: onnx.ModelProto
+    graph: ModelProto
     card: Card
     weights: dict[str, Floats]
     probe_inputs: Arrays
@@ -82,19 +90,20 @@ def read_model(model: PathLike) -> Model:
 
 
 def write_model(
-    path: PathLike, graph: onnx.ModelProto, card: Card, inputs: Arrays, outputs: Sequence[Floats]
+    path: PathLike, graph: ModelProto, card: Card, inputs: Arrays, outputs: Sequence[Floats]
 ) -> None:
     """Write a graph with its card, and with the probe that every back end must reproduce."""
     probe = _Probe({name: _pack(array) for name, array in inputs.items()}, [*map(_pack, outputs)])
     entry = _Entry(msgspec.Raw(msgspec.json.encode(card)), msgspec.Raw(msgspec.json.encode(probe)))
     entry.sha256 = _digest(entry, _weights(graph))
-    onnx.helper.set_model_props(graph, {METADATA_KEY: msgspec.json.encode(entry).decode()})
+    del graph.metadata_props[:]
+    graph.metadata_props.add(key=METADATA_KEY, value=msgspec.json.encode(entry).decode())
     with atomic_output(path) as draft:
         draft.write_bytes(graph.SerializeToString())
 
 
 def _parse(source: str, data: bytes) -> Model:
-    graph = onnx.ModelProto.FromString(data)
+    graph = ModelProto.FromString(data)
     text = next((p.value for p in graph.metadata_props if p.key == METADATA_KEY), None)
     if text is None:
         raise ModelError(f"{source} has no card: it is damaged, or not from `geovis train`.")
@@ -120,12 +129,12 @@ def _parse(source: str, data: bytes) -> Model:
     )
 
 
-def _weights(graph: onnx.ModelProto) -> dict[str, Floats]:
+def _weights(graph: ModelProto) -> dict[str, Floats]:
     tensors = graph.graph.initializer
-    if any(tensor.data_location == onnx.TensorProto.EXTERNAL for tensor in tensors):
+    if any(tensor.data_location == tensor.EXTERNAL for tensor in tensors):
         raise ValueError("its weights lie in another file")
-    floats = (tensor for tensor in tensors if tensor.data_type == onnx.TensorProto.FLOAT)
-    return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in floats}
+    floats = (tensor for tensor in tensors if tensor.data_type == tensor.FLOAT)
+    return {t.name: np.frombuffer(t.raw_data, "<f4").reshape(t.dims) for t in floats}
 
 
 def _digest(entry: _Entry, weights: Mapping[str, Floats]) -> str:
