@@ -112,6 +112,14 @@ def test_a_crowd_is_steady(people):
     assert np.isfinite(keypoints(lobby)).any(axis=(1, 2)).all()
 
 
+def test_desks_are_used_like_machines_and_are_wider():
+    machines, desks = (simulate_lobby(3, 60, machines=3, desks=flat) for flat in (False, True))
+    assert desks.visits
+    assert {visit.target for visit in desks.visits} <= {"desk1", "desk2", "desk3"}
+    for machine, desk in zip(machines.clip.zones, desks.clip.zones, strict=True):
+        assert desk.box[2] - desk.box[0] > machine.box[2] - machine.box[0]
+
+
 def test_the_demo_has_two_visits():
     demo = lobby_demo()
     assert [(v.target, round(v.duration)) for v in demo.visits] == [("atm", 22), ("check_in", 10)]

@@ -9,16 +9,14 @@ from math import inf
 
 import msgspec
 
+from geovis_edge._engine import PERSON_MEMORY, TIME_TOLERANCE
 from geovis_edge.data.frame import Id
 from geovis_edge.data.timeline import Segment
 from geovis_edge.data.update import Update
 from geovis_edge.errors import InputError
 
-# A stream keeps an absent person for 3 s, so only then does it tell when they left.
-_ABSENCE = 3.0
 # While a tracker swaps one id for another, it may show both for this long.
 _HANDOVER = 0.5
-_TOLERANCE = 1e-3
 _MOST_IDS = 64
 
 
@@ -49,7 +47,7 @@ class _Presence:
 
     def seen_with(self, other: "_Presence", now: float) -> bool:
         # Looking no further ahead than a stream can gives a timeline the same events.
-        until = min(self.until, other.until, now + _HANDOVER + _TOLERANCE)
+        until = min(self.until, other.until, now + _HANDOVER + TIME_TOLERANCE)
         return until - max(self.since, other.since) > _HANDOVER
 
 
@@ -134,7 +132,8 @@ class Events:
         self.walking = walking
         self.started: list[Event] = []
         """The visits that the newest push found to have lasted `min_duration`."""
-        self._lag = _ABSENCE + delay + _HANDOVER + 2 * _TOLERANCE
+        # Only when a stream forgets an absent person does it tell when they left.
+        self._lag = PERSON_MEMORY + delay + _HANDOVER + 2 * TIME_TOLERANCE
         self._now = -inf
         self._present: dict[str, _Presence] = {}
         self._open: dict[str, _Piece] = {}
@@ -189,7 +188,7 @@ class Events:
         for segment in sorted(people, key=lambda s: (s.start, s.end is not None)):
             name, end = str(segment.id), inf if segment.end is None else segment.end
             person = self._present.get(name)
-            if person is None or person.until < segment.start - _TOLERANCE:
+            if person is None or person.until < segment.start - TIME_TOLERANCE:
                 person = self._present[name] = _Presence(segment.id, segment.start)
             person.until = end
             if segment.label not in (self.label, self.walking):
@@ -224,7 +223,7 @@ class Events:
     def _advance(self, known: float) -> list[Event]:
         over, remaining = [], []
         for visit in self._visits:
-            if visit.seconds(known) >= self.min_duration - _TOLERANCE and not visit.announced:
+            if visit.seconds(known) >= self.min_duration - TIME_TOLERANCE and not visit.announced:
                 visit.announced = True
                 self.started.append(visit.event(self.label, None))
             if self._reaches(visit, known):
@@ -235,12 +234,12 @@ class Events:
         return over
 
     def _reaches(self, visit: _Visit, time: float) -> bool:
-        return time <= visit.end + self.max_gap + _TOLERANCE
+        return time <= visit.end + self.max_gap + TIME_TOLERANCE
 
     def _note_walk(self, walk: _Piece) -> None:
         walk.person.has_walked = True
         for visit in self._visits:
-            if visit.people[-1] is walk.person and visit.end <= walk.start + _TOLERANCE:
+            if visit.people[-1] is walk.person and visit.end <= walk.start + TIME_TOLERANCE:
                 visit.walked_off = True
 
     def _visit_for(self, piece: _Piece) -> _Visit:

@@ -1,0 +1,1 @@
+"""The measurements of the scene networks and of `lobby`."""

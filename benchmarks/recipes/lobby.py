@@ -1,0 +1,93 @@
+"""Train the bundled `lobby` model, score it, and write the scores into its card.
+
+cd benchmarks && python -m recipes.lobby ../../shared/data
+"""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+import typer
+from fixed_machines import using, visits
+from fixed_machines.real_people import SCORED_GROUPS, lobby_clips
+from fixed_machines.variations import real_copies, simulated_rooms
+from msgspec import structs
+
+import geovis_edge as gv
+from geovis_edge.data.dataset import Dataset
+from geovis_edge.runtime.model_file import BUNDLED
+from geovis_edge.training import Trained
+
+ROOMS = 1000
+COPIES = {0: 3, 1: 30}
+"""Of a CAD-120 clip, by its number of zones."""
+SHELF_COPIES = 12
+SETTINGS = {
+    "epochs": 10,
+    "batch": 12,
+    "seconds": 20,
+    "dropout": 0,
+    "weight_decay": 0.02,
+    "label_smoothing": 0.02,
+    "balance": 0,
+    "mirror": "yes",
+    "distortion": 0.5,
+    "noise": 0,  # The clips have theirs already.
+    "viterbi": 0.5,
+    "least_confidence": 0,
+}
+TARGET_MARGIN = 3.0
+"""`using` always has a zone, so a doubt about the label must not cost it its target."""
+ABOUT = """\
+Says who stands, who walks and who uses which zone, for a fixed camera that it has not seen. \
+It needs the zones: the surfaces that hands touch.
+Trained on this project's simulated lobbies with ATMs, check-in machines and desks; on 15 people \
+of UW-IOM (Parsa et al., 2019; poses by Parsa and Banerjee, 2021); and on three of CAD-120 \
+(Koppula, Gupta and Saxena, Cornell, 2013; boxes by Zhuo et al., 2019), with the microwave as a \
+zone. It has seen no real ATM or check-in machine.
+Terms: no licence was found for UW-IOM or CAD-120, so use this model for research only.
+Limits: someone who stands in a user's place with a phone may be called a user, and a user seen \
+from behind, with both hands hidden and the elbows down, may be called standing.
+"""
+
+
+def training_clips(real: list[gv.Clip]) -> Dataset:
+    rng = np.random.default_rng(0)
+    clips = [
+        copy
+        for clip in real
+        if clip.group not in SCORED_GROUPS
+        for copy in real_copies(clip, COPIES.get(len(clip.zones), SHELF_COPIES), rng)
+    ]
+    return Dataset([*clips, *simulated_rooms(ROOMS, rng)])
+
+
+def finished(trained: Trained, data: Path) -> Trained:
+    """The model as it is bundled, with its scores."""
+    with torch.no_grad():
+        trained.network.get_parameter("target_head.bias").add_(TARGET_MARGIN)
+    with TemporaryDirectory() as folder:
+        trained.save(Path(folder) / "lobby.onnx")
+        recognizer = gv.Recognizer(Path(folder) / "lobby.onnx")
+    tallies = visits.measure(recognizer, 10)
+    scores = {
+        **using.measure(recognizer, lobby_clips(data)),
+        **{f"10 simulated hours, {name}": str(tally) for name, tally in tallies.items()},
+        **using.shops(recognizer, data),
+    }
+    return replace(trained, card=structs.replace(trained.card, about=ABOUT, scores=scores))
+
+
+def main(data: Path, checkpoints: Path = Path("runs/lobby")) -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("geovis_edge").setLevel(logging.INFO)
+    clips = training_clips(lobby_clips(data))
+    trained = gv.train(clips, preset="scene", settings=SETTINGS, checkpoints=checkpoints)
+    finished(trained, data).save(BUNDLED / "lobby.onnx")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,85 @@
+"""The bundled `lobby` model behind a real stream."""
+
+import numpy as np
+import pytest
+
+import geovis_edge as gv
+from geovis_edge import _engine
+from geovis_edge.runtime.camera import camera_for
+from geovis_edge.simulation.camera import Camera
+from geovis_edge.simulation.lobby import lobby_demo, simulate_lobby
+from geovis_edge.simulation.room import Machine, Room
+from geovis_edge.simulation.visitor import Visitor
+
+DEMO = lobby_demo().clip
+
+
+@pytest.fixture(scope="module")
+def lobby():
+    return gv.Recognizer("lobby")
+
+
+def uses(timeline):
+    return [(row.id, row.target) for row in timeline if row.label == "using"]
+
+
+def test_a_47_second_use_with_two_dropouts_and_a_new_id_is_one_event(lobby):
+    atm = Machine("atm2", "atm", np.array([0, 0, 0.2]), 0.0, 1.1, (0.5, 0.45, 0.16))
+    camera = Camera(np.array([3.5, 2.8, 4.0]), np.array([0, 1, 1]), 65.0, (1280, 720))
+    user = Visitor(1, 0.0, (-2.5, 0, 3), np.random.default_rng(0))
+    user.walk(atm.to_world((0, 0, 0.55)))
+    start = user.now
+    user.use(atm, 47.0)
+    user.walk(np.array([-2.5, 0, 3]))
+    times = np.arange(0, user.now, 1 / 15)
+
+    stream = lobby.stream("coco17", camera.size, Room(6, 6, [atm], camera).zones())
+    visits, events = gv.Events(delay=lobby.delay), []
+    for time, joints in zip(times, camera.project(user.joints(times)), strict=True):
+        lost = 12 < time < 13.5 or 36 < time < 40
+        frame = gv.Frame(time) if lost else gv.Frame(time, joints[None], [1 if time < 25 else 8])
+        events += visits.push(stream.push(frame))
+    (event,) = events + visits.push(stream.close()) + visits.close()
+    assert (event.target, event.person_ids) == ("atm2", (1, 8))
+    assert (event.start, event.duration) == pytest.approx((start, 47), abs=1)
+
+
+def test_each_user_gets_their_own_machine_in_any_order_of_zones(lobby):
+    for zones in (DEMO.zones, DEMO.zones[::-1]):
+        assert uses(lobby.recognize(DEMO.tracks, zones)) == uses(DEMO.labels)
+
+
+def test_a_machine_without_a_zone_is_never_in_use(lobby):
+    assert not uses(lobby.recognize(DEMO.tracks))
+    assert uses(lobby.recognize(DEMO.tracks, DEMO.zones[:1])) == [(1, "atm")]
+
+
+def test_far_zones_and_objects_change_nothing(lobby):
+    corner = [gv.Zone(f"far{n}", (1.2, -0.5, 1.3 + n / 100, -0.4)) for n in range(20)]
+    frames = (
+        gv.Frame(f.time, f.keypoints, f.person_ids, [[500, 300, 600, 400]], ["bag"])
+        for f in DEMO.tracks
+    )
+    cluttered = gv.Tracks.from_frames(frames, DEMO.tracks.skeleton, DEMO.tracks.size)
+    found = lobby.recognize(cluttered, [*corner, *DEMO.zones])
+    assert found == lobby.recognize(DEMO.tracks, DEMO.zones)
+
+
+def test_a_stream_gives_the_segments_of_the_recording(lobby):
+    clip = simulate_lobby(5, 40, machines=6).clip
+    stream = lobby.stream(clip.tracks.skeleton, clip.tracks.size, clip.zones)
+    updates = [*map(stream.push, clip.tracks), stream.close()]
+    streamed = gv.Timeline(row for update in updates for row in update.ended)
+    assert uses(streamed)
+    assert streamed == lobby.recognize(clip.tracks, clip.zones)
+
+
+def test_a_zone_keeps_its_slot_while_it_is_among_the_nearest(lobby):
+    zones = [gv.Zone(str(n), (n / 12, 0.4, (n + 0.5) / 12, 0.45)) for n in range(12)]
+    features, tracks = lobby.card.features, DEMO.tracks
+    camera = camera_for(features, tracks.skeleton, tracks.size, zones)
+    rows = _engine.featurize(features, [camera], [tracks])
+    slots = rows["candidates"][rows["row_ids"] == rows["ids"].index(3)]
+    assert len(np.unique(slots)) > 6
+    stayed = (slots[1:, :, None] == slots[:-1, None]).any(2) & (slots[1:] >= 0)
+    assert (slots[1:] == slots[:-1])[stayed].all()
