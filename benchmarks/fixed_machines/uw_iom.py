@@ -35,8 +35,18 @@ SETTINGS: dict[str, Any] = {
     "interaction_loss": 0.1,
     "least_confidence": 0,
 }
-ACTIONS = SETTINGS | {"epochs": 160}
-PLACES = SETTINGS | {"epochs": 16}
+ACTIONS = SETTINGS | {
+    "epochs": 130,
+    "lag": 15,
+    "viterbi": 8,
+    "seconds": 24,
+    "batch": 8,
+    "gru": 96,
+    "dropout": 0.2,
+    "weight_decay": 0.15,
+    "distortion": 0.8,
+}
+PLACES = SETTINGS | {"epochs": 12}
 
 
 def shuffled(clip: gv.Clip, rng: Generator, *, apart: bool) -> gv.Clip:

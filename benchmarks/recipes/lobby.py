@@ -51,7 +51,10 @@ zone. It has seen no real ATM or check-in machine.
 Terms: no licence was found for UW-IOM or CAD-120, so use this model for research only.
 Limits: someone who stands in a user's place with a phone may be called a user, and a user seen \
 from behind, with both hands hidden and the elbows down, may be called standing.
-"""
+On PoseLift's shop cameras (Rashvand et al., 2025) with mined zones, most people stand or walk, \
+and there are 21 visits in 47 person-minutes. In 18 of them a wrist is within a quarter of a torso \
+of the zone for most of the time; in one it never is. PoseLift has no such labels and no \
+pictures, so nothing there is known to be right."""
 
 
 def training_clips(real: list[gv.Clip]) -> Dataset:
