@@ -88,7 +88,7 @@ class _Lesson(lightning.LightningModule):
     def on_train_epoch_end(self) -> None:
         self.network.eval()
         with torch.no_grad():
-            figures = {**self.trainer.callback_metrics, **self.monitor()}
+            figures: dict[str, Any] = {**self.trainer.callback_metrics, **self.monitor()}
         self.network.train()
         for name, value in figures.items():
             self.curves.setdefault(name, []).append(float(value))
