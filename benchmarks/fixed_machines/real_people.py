@@ -63,7 +63,7 @@ def _with_targets(clip: Clip) -> Clip:
     distances = gaps(hands, clip.zones, clip.tracks.size).min(1)
 
     def aimed(row: Segment) -> Segment:
-        during = distances[(times >= row.start) & (times < row.end)]
+        during = distances[(times >= row.start) & (times < (row.end or 0))]
         if place_of(row.label) not in PLACES or not len(during):
             return row
         nearness = np.quantile(during, 0.2, axis=0) + 0.1 * during.mean(0)
