@@ -17,7 +17,7 @@ from recipes.tabletop import RUNS, model_name, train_tabletop
 from rich.console import Console
 
 import geovis_edge as gv
-from geovis_edge.cli.tables import print_table
+from geovis_edge.cli.tables import figure, print_table
 from geovis_edge.data.timeline import Entity
 from geovis_edge.evaluation import Report, score_groups
 from geovis_edge.runtime.card import Card
@@ -89,7 +89,7 @@ def _as_clip(take: Take, card: Card) -> gv.Clip:
 def f1(report: Report, kind: str) -> str:
     """F1@10/25/50 as the mean over folds, with the spread of the last."""
     spreads = [getattr(report, f"{kind}_over_groups")[f"f1@{k}"] for k in (10, 25, 50)]
-    return " / ".join(f"{s.mean:.1f}" for s in spreads) + f" (sd {spreads[-1].deviation:.1f})"
+    return " / ".join(f"{s.mean:.1f}" for s in spreads) + f" (sd {figure(spreads[-1].deviation)})"
 
 
 def main() -> None:
