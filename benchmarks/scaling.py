@@ -75,10 +75,10 @@ def main() -> None:
 
     recognizer = gv.Recognizer()
     for people in (3, 30, 300):
-        push = whole_push(recognizer, [simulate_tabletop(people, people * 5 // 3, duration=10)])
-        print(
-            f"push, {people} people and {people * 5 // 3} objects: {seconds(push, 9000 // people) * 1e3:.3f} ms"
-        )
+        objects = people * 5 // 3
+        push = whole_push(recognizer, [simulate_tabletop(people, objects, duration=10)])
+        took = seconds(push, 9000 // people)
+        print(f"push, {people} people and {objects} objects: {took * 1e3:.3f} ms")
     scenes = [simulate_tabletop(duration=10, seed=seed) for seed in range(50)]
     for streams in (5, 50, 500):
         push = whole_push(recognizer, (scenes * 10)[:streams])

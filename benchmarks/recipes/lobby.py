@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import torch
 import typer
 from fixed_machines import using, visits
 from fixed_machines.real_people import SCORED_GROUPS, lobby_clips
@@ -39,8 +38,6 @@ SETTINGS = {
     "viterbi": 0.5,
     "least_confidence": 0,
 }
-TARGET_MARGIN = 3.0
-"""`using` always has a zone, so a doubt about the label must not cost it its target."""
 ABOUT = """\
 Says who stands, who walks and who uses which zone, for a fixed camera that it has not seen. \
 It needs the zones: the surfaces that hands touch.
@@ -70,8 +67,6 @@ def training_clips(real: list[gv.Clip]) -> Dataset:
 
 def finished(trained: Trained, data: Path) -> Trained:
     """The model as it is bundled, with its scores."""
-    with torch.no_grad():
-        trained.network.get_parameter("target_head.bias").add_(TARGET_MARGIN)
     with TemporaryDirectory() as folder:
         trained.save(Path(folder) / "lobby.onnx")
         recognizer = gv.Recognizer(Path(folder) / "lobby.onnx")

@@ -57,6 +57,9 @@ class Network(nn.Module):
     """Whether the C++ engine has the same network."""
     state_width = 0
 
+    def finish_training(self) -> None:
+        """Make any last change to the weights."""
+
 
 def gather(rows: Tensor, index: Tensor) -> Tensor:
     """`rows[index]`, in which -1 reads row 0 and is for the caller to mask."""

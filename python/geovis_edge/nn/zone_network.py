@@ -7,6 +7,7 @@ from geovis_edge.nn.interface import Inputs, Network, Outputs
 from geovis_edge.runtime.card import Decoding, Features
 
 NO_TARGET = -1.0
+TARGET_MARGIN = 3.0
 
 
 class ZoneNetwork(Network):
@@ -40,3 +41,7 @@ class ZoneNetwork(Network):
             self.interaction_head(summary),
             state,
         )
+
+    def finish_training(self) -> None:
+        """Favour a zone over none: a doubt about `using` must not cost the label its target."""
+        self.target_head.bias.data += TARGET_MARGIN

@@ -96,6 +96,7 @@ def train(
         folder = Path(folder or stack.enter_context(tempfile.TemporaryDirectory()))
         figures = partial(monitor, Trained(module, card)) if monitor else dict
         trained = Trained(module, card, fit(module, batches, card, folder, figures))
+    module.finish_training()
     if held_out:
         trained = _with_scores(trained, held_out)
     if output is not None:
