@@ -66,7 +66,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     threads: Count = 1
 
 
-_OFFLINE = Settings(offline=True, lag=30, epochs=60, seconds=16.0, smoothing=0.15)
+_OFFLINE = Settings(offline=True, lag=30, viterbi=0.25, epochs=60, seconds=16.0, smoothing=0.15)
 _SCENE = Settings(
     network=SceneSizes(),
     # The paper's 14 joints. Unlike the nose, the head can be found from behind.
