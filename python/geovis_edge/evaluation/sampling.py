@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from geovis_edge._engine import TIME_TOLERANCE
 from geovis_edge.data.frame import Id
 from geovis_edge.data.timeline import Segment
 
@@ -13,8 +14,6 @@ Codes = NDArray[np.int64]
 Times = NDArray[np.float64]
 
 UNLABELLED = -1
-TOLERANCE = 1e-3
-"""Seconds. Files round their times, so a frame this close to a boundary lies on it."""
 
 
 def rows_at(segments: Sequence[Segment], times: Times) -> Codes:
@@ -23,7 +22,7 @@ def rows_at(segments: Sequence[Segment], times: Times) -> Codes:
     Where segments overlap, the later one in the list wins.
     """
     spans = [(s.start, math.inf if s.end is None else s.end) for s in segments]
-    frames = np.searchsorted(times, np.reshape(spans, (-1, 2)) - TOLERANCE)
+    frames = np.searchsorted(times, np.reshape(spans, (-1, 2)) - TIME_TOLERANCE)
     rows = np.full(len(times), UNLABELLED, np.int64)
     for row, (first, stop) in enumerate(frames.tolist()):
         rows[first:stop] = row

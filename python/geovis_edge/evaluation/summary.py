@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import msgspec
 
+from geovis_edge._engine import TIME_TOLERANCE
 from geovis_edge.data.timeline import Entity, Segment, Timeline
 from geovis_edge.errors import InputError
-from geovis_edge.evaluation.sampling import TOLERANCE
 from geovis_edge.formats.timeline import read_timeline
 
 
@@ -72,7 +72,7 @@ def summarize(
     spans: dict[Entity, dict[_Key, dict[str, list[_Span]]]] = {"person": {}, "object": {}}
     for (entity, who), segments in timeline.by_entity().items():
         for label, target, start, end in _occurrences(segments, latest):
-            if end - start >= min_duration - TOLERANCE:
+            if end - start >= min_duration - TIME_TOLERANCE:
                 key = (label, target if by_target else None, who if by_id else None)
                 spans[entity].setdefault(key, {}).setdefault(who, []).append((start, end))
     earliest = min(s.start for s in timeline)
@@ -88,7 +88,7 @@ def _occurrences(
     run = None
     for label, target, start, given_end in rows:
         end = latest if given_end is None else given_end
-        if run and run[:2] == (label, target) and start <= run[3] + TOLERANCE:
+        if run and run[:2] == (label, target) and start <= run[3] + TIME_TOLERANCE:
             start, end = run[2], max(end, run[3])
         elif run:
             yield run

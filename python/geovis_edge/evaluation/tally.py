@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from geovis_edge._engine import TIME_TOLERANCE
 from geovis_edge.data.timeline import Entity, Segment, Timeline
 from geovis_edge.evaluation.metrics import OVERLAPS, align, run_edges
-from geovis_edge.evaluation.sampling import TOLERANCE, UNLABELLED, Codes, Times, labels_at, rows_at
+from geovis_edge.evaluation.sampling import UNLABELLED, Codes, Times, labels_at, rows_at
 
 LONGEST_FRAME = 10
 """In usual frame intervals. A pause in the recording is not time spent on a label."""
@@ -60,7 +61,7 @@ def tally_clip(times: Times, truth: Timeline, predicted: Timeline) -> Iterator[T
     for key, segments in truth.by_entity().items():
         # Cut to the entity's own stay first, or a day of passers-by costs people times frames.
         end = max(np.inf if s.end is None else s.end for s in segments)
-        first, stop = np.searchsorted(times, [segments[0].start - TOLERANCE, end])
+        first, stop = np.searchsorted(times, [segments[0].start - TIME_TOLERANCE, end])
         frames = first + np.flatnonzero(rows_at(segments, times[first:stop]) != UNLABELLED)
         if len(frames):
             yield _tally(segments, predictions.get(key, []), times[frames], seconds[frames])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from geovis_edge._engine import TIME_TOLERANCE
 from geovis_edge.data.chunk import Floats
 from geovis_edge.data.skeleton import Skeleton
 
@@ -83,7 +84,7 @@ class Take:
         outside = (moments < self.times[0]) | (moments > self.times[-1])
         outside |= np.abs(self.times[nearest] - moments) > LONGEST_GAP
         middles = moments + np.diff(moments, append=moments[-1]) / 2
-        labelled = (np.searchsorted(self.times, middles + 1e-3, "right") - 1).clip(0)
+        labelled = (np.searchsorted(self.times, middles + TIME_TOLERANCE, "right") - 1).clip(0)
 
         def replay(cast: Cast) -> Cast:
             between = cast.points[before] * (1 - share) + cast.points[after] * share

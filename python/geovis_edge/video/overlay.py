@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from geovis_edge._engine import TIME_TOLERANCE
 from geovis_edge.data.frame import Frame
 from geovis_edge.data.timeline import Timeline
 from geovis_edge.data.tracks import Tracks
@@ -93,7 +94,7 @@ def _on_video(tracks: Tracks, size: tuple[int, int], video: PathLike, path: Path
     frames = iter(tracks)
     current, coming = Frame(-math.inf), next(frames, None)
     for time, picture in decoding.Recording(source, TIMEOUT_SECONDS):
-        while coming is not None and coming.time <= time + 1e-3:
+        while coming is not None and coming.time <= time + TIME_TOLERANCE:
             current, coming = coming, next(frames, None)
         shown = current if time - current.time <= HOLD_SECONDS else Frame(time)
         yield time, decoding.as_picture(picture, size), shown

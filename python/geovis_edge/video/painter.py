@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from geovis_edge._engine import TIME_TOLERANCE
 from geovis_edge.data.bones import bones
 from geovis_edge.data.frame import Frame, Id, Ids
 from geovis_edge.data.timeline import Entity, Segment, Timeline
@@ -109,7 +110,7 @@ class Painter:
 
     def _segment(self, entity: Entity, entity_id: Id, time: float) -> Segment | None:
         segments = self._segments.get((entity, str(entity_id)), [])
-        index = bisect_right(segments, time + 1e-3, key=lambda segment: segment.start)
+        index = bisect_right(segments, time + TIME_TOLERANCE, key=lambda segment: segment.start)
         segment = segments[index - 1] if index else None
         return segment if segment and (segment.end is None or time < segment.end) else None
 
