@@ -39,7 +39,7 @@ install-check: ## Install the last commit as users do, outside the checkout, and
 
 benchmark: .venv/tools ## Time a frame, beside the peers
 	$(PIP) openvino
-	$(BIN)/python benchmarks/latency.py
+	$(BIN)/python -m benchmarks.latency
 
 clean: ## Remove the environment and the builds
 	rm -rf .venv build

@@ -1,6 +1,6 @@
 """GeoVis-GNN with one thing changed at a time, on one fold of CAD-120 and a short schedule.
 
-python benchmarks/ablations.py ../shared/data
+python -m benchmarks.ablations ../shared/data
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """The cross-validated scores of a bundled model's recipe on CAD-120.
 
-python benchmarks/accuracy.py ../shared/data [--offline] [--fold subject1]
+python -m benchmarks.accuracy ../shared/data [--offline] [--fold subject1]
 
 Each fold's model is kept under runs/, so a second run only scores.
 """
@@ -13,10 +13,10 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from recipes.tabletop import RUNS, model_name, train_tabletop
 from rich.console import Console
 
 import geovis_edge as gv
+from benchmarks.recipes.tabletop import RUNS, model_name, train_tabletop
 from geovis_edge.cli.tables import figure, print_table
 from geovis_edge.data.timeline import Entity
 from geovis_edge.evaluation import Report, score_groups

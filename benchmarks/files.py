@@ -1,6 +1,6 @@
 """How fast tracks and timelines are read and written, in CPU time, on simulated scenes.
 
-python benchmarks/files.py [--minutes 5]
+python -m benchmarks.files [--minutes 5]
 """
 
 import json

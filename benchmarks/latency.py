@@ -1,6 +1,6 @@
 """Milliseconds a frame: the whole `push` from Python, beside the peers' bare network calls.
 
-python benchmarks/latency.py [--model tabletop] [--streams 1 32] [--json]
+python -m benchmarks.latency [--model tabletop] [--streams 1 32] [--json]
 """
 
 import argparse
@@ -16,10 +16,10 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from peers import Call, peer_calls, pin_to_one_core
 from rich.console import Console
 
 import geovis_edge as gv
+from benchmarks.peers import Call, peer_calls, pin_to_one_core
 from geovis_edge import _engine
 from geovis_edge.cli.tables import print_json, print_line, print_table
 from geovis_edge.runtime.backends import describe_backends, instruction_set, start_engine

@@ -1,6 +1,6 @@
 """Resident memory of one stream over a million frames, whose ids never stop changing.
 
-python benchmarks/memory.py [--frames 1000000]
+python -m benchmarks.memory [--frames 1000000]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Two people's interactions: the share of SBU's clips labelled right, over its five folds.
 
-python benchmarks/sbu.py ../shared/data
+python -m benchmarks.sbu ../shared/data
 """
 
 import argparse

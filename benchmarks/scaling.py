@@ -1,6 +1,6 @@
 """How time and memory grow with frames, people and streams, through Python and the command line.
 
-python benchmarks/scaling.py [--hours 8]
+python -m benchmarks.scaling [--hours 8]
 """
 
 import argparse
@@ -15,9 +15,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from latency import whole_push
-
 import geovis_edge as gv
+from benchmarks.latency import whole_push
 from geovis_edge.data.chunk import Chunk
 from geovis_edge.simulation.tabletop import simulate_tabletop
 

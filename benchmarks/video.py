@@ -1,7 +1,7 @@
 """Times video input against the same networks run on every frame, and watches its memory.
 
-python benchmarks/video.py speed clip.mp4 [--threads 1] [--no-objects]
-python benchmarks/video.py memory clip.mp4 [--minutes 60]
+python -m benchmarks.video speed clip.mp4 [--threads 1] [--no-objects]
+python -m benchmarks.video memory clip.mp4 [--minutes 60]
 """
 
 import time

@@ -1,7 +1,7 @@
 """How many of the simulator's machines zone mining finds, and what a day of tracks costs.
 
-python benchmarks/zone_mining.py [--scenes 40] [--minutes 60] [--json]
-python benchmarks/zone_mining.py --day
+python -m benchmarks.zone_mining [--scenes 40] [--minutes 60] [--json]
+python -m benchmarks.zone_mining --day
 """
 
 import json

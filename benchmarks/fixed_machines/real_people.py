@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
-from fixed_machines.rows import gaps, rows_of, timeline_of
+from benchmarks.fixed_machines.rows import gaps, rows_of, timeline_of
 from geovis_edge.data.chunk import Floats
 from geovis_edge.data.dataset import Clip, Dataset
 from geovis_edge.data.joints import locate_joints, torso_lengths

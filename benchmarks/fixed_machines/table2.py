@@ -1,6 +1,6 @@
 """The scene paper's Table 2, its confusion matrices and its loss curves, on simulated lobbies.
 
-cd benchmarks && python -m fixed_machines.table2 [--epochs 10 --epochs 20 --epochs 50]
+python -m benchmarks.fixed_machines.table2 [--epochs 10 --epochs 20 --epochs 50]
 """
 
 import sys
@@ -17,7 +17,7 @@ import typer
 from rich.console import Console
 
 import geovis_edge as gv
-from fixed_machines.rows import Rows, rows_of, tracks_of
+from benchmarks.fixed_machines.rows import Rows, rows_of, tracks_of
 from geovis_edge.cli.tables import print_line, print_table
 from geovis_edge.nn.interface import Inputs
 from geovis_edge.plots.confusion import plot_confusion

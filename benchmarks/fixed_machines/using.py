@@ -1,6 +1,6 @@
 """`using` against the rest, on real people whom the model was not trained on.
 
-cd benchmarks && python -m fixed_machines.using DATA [--model lobby]
+python -m benchmarks.fixed_machines.using DATA [--model lobby]
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,8 +10,8 @@ import numpy as np
 import typer
 
 import geovis_edge as gv
-from fixed_machines.real_people import MICROWAVE, SCORED_GROUPS, lobby_clips, path_of
-from fixed_machines.variations import decoys
+from benchmarks.fixed_machines.real_people import MICROWAVE, SCORED_GROUPS, lobby_clips, path_of
+from benchmarks.fixed_machines.variations import decoys
 from geovis_edge.data.dataset import Clip
 from geovis_edge.evaluation.sampling import labels_at
 from geovis_edge.formats.tracks import read_tracks

@@ -1,6 +1,6 @@
 """The `scene` network on UW-IOM: the 17 actions live, and five classes with the order shuffled.
 
-cd benchmarks && python -m fixed_machines.uw_iom DATA [--validate] [--set KEY=VALUE]...
+python -m benchmarks.fixed_machines.uw_iom DATA [--validate] [--set KEY=VALUE]...
 """
 
 from collections.abc import Sequence
@@ -15,8 +15,8 @@ from msgspec import structs
 from numpy.random import Generator
 
 import geovis_edge as gv
-from fixed_machines.real_people import VALIDATION_GROUPS, place_of, uw_iom
-from fixed_machines.rows import Rows, rows_of, tracks_of
+from benchmarks.fixed_machines.real_people import VALIDATION_GROUPS, place_of, uw_iom
+from benchmarks.fixed_machines.rows import Rows, rows_of, tracks_of
 from geovis_edge.evaluation import score_clips
 from geovis_edge.evaluation.sampling import rows_at
 

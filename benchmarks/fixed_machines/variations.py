@@ -8,9 +8,9 @@ from msgspec import structs
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from fixed_machines.real_people import HANDS, path_of
-from fixed_machines.rows import gaps, timeline_of
-from fixed_machines.visits import stayed_near
+from benchmarks.fixed_machines.real_people import HANDS, path_of
+from benchmarks.fixed_machines.rows import gaps, timeline_of
+from benchmarks.fixed_machines.visits import stayed_near
 from geovis_edge.data.dataset import Clip
 from geovis_edge.data.timeline import Timeline
 from geovis_edge.data.zone import Zone

@@ -1,6 +1,6 @@
 """Visits in simulated lobbies: `lobby` against the rule "stayed near the zone".
 
-cd benchmarks && python -m fixed_machines.visits [--model lobby] [--hours 10]
+python -m benchmarks.fixed_machines.visits [--model lobby] [--hours 10]
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ import typer
 from scipy.optimize import linear_sum_assignment
 
 import geovis_edge as gv
-from fixed_machines.rows import gaps, rows_of, timeline_of
+from benchmarks.fixed_machines.rows import gaps, rows_of, timeline_of
 from geovis_edge.data.dataset import Clip
 from geovis_edge.data.joints import locate_joints, torso_lengths
 from geovis_edge.simulation.lobby import simulate_lobby

@@ -1,6 +1,6 @@
 """Train the bundled `lobby` model, score it, and write the scores into its card.
 
-cd benchmarks && python -m recipes.lobby ../../shared/data
+python -m benchmarks.recipes.lobby ../shared/data
 """
 
 import logging
@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import typer
-from fixed_machines import using, visits
-from fixed_machines.real_people import SCORED_GROUPS, lobby_clips
-from fixed_machines.variations import real_copies, simulated_rooms
 from msgspec import structs
 
 import geovis_edge as gv
+from benchmarks.fixed_machines import using, visits
+from benchmarks.fixed_machines.real_people import SCORED_GROUPS, lobby_clips
+from benchmarks.fixed_machines.variations import real_copies, simulated_rooms
 from geovis_edge.data.dataset import Dataset
 from geovis_edge.runtime.model_file import BUNDLED
 from geovis_edge.training import Trained

@@ -1,6 +1,6 @@
 """Train the bundled `tabletop` or `tabletop-offline` model.
 
-python benchmarks/recipes/tabletop.py ../shared/data [--offline]
+python -m benchmarks.recipes.tabletop ../shared/data [--offline]
 
 Run benchmarks/accuracy.py first: the card takes its scores from that run.
 """
