@@ -4,31 +4,23 @@ python -m benchmarks.latency [--model tabletop] [--streams 1 32] [--json]
 """
 
 import argparse
-import platform
 import tempfile
-import time
-from collections.abc import Sequence
-from contextlib import suppress
-from importlib.metadata import PackageNotFoundError, version
-from itertools import count
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
 from rich.console import Console
 
 import geovis_edge as gv
-from benchmarks.peers import Call, peer_calls, pin_to_one_core
+from benchmarks.peers import peer_calls
+from benchmarks.scenes import network_traffic, scenes_for, whole_push
+from benchmarks.timing import cpu_name, installed, interleaved, pin_to_one_core
 from geovis_edge import _engine
 from geovis_edge.cli.tables import print_json, print_line, print_table
-from geovis_edge.runtime.backends import describe_backends, instruction_set, start_engine
-from geovis_edge.runtime.model_file import Arrays, Model, read_model, write_model
-from geovis_edge.simulation.lobby import simulate_crowd
-from geovis_edge.simulation.tabletop import simulate_tabletop
+from geovis_edge.runtime.backends import describe_backends
+from geovis_edge.runtime.backends.cpu import instruction_set
+from geovis_edge.runtime.model_file import Model, read_model, write_model
 
-SCENE_SECONDS = 60
-ROUNDS = 20
 MOST_STREAMS = 200
 """More would reach a peer as several calls."""
 
@@ -58,62 +50,6 @@ class Results(msgspec.Struct):
     cases: list[Case]
 
 
-def scenes_for(model: Model, streams: int) -> list[gv.Clip]:
-    """Simulated motion at the model's rate, so that one frame is one step."""
-    rate, seeds = model.card.rate, range(streams)
-    if model.card.reads_objects:
-        return [simulate_tabletop(3, 5, SCENE_SECONDS, rate, seed) for seed in seeds]
-    return [simulate_crowd(8, SCENE_SECONDS, rate, seed).clip for seed in seeds]
-
-
-def whole_push(recognizer: gv.Recognizer, clips: Sequence[gv.Clip]) -> Call:
-    """One step as a user writes it: build each Frame, push, and read each person's label."""
-    streams = [recognizer.stream(c.tracks.skeleton, c.tracks.size, c.zones) for c in clips]
-    cameras = [
-        [(f.keypoints, f.person_ids, f.boxes, f.object_ids) for f in c.tracks] for c in clips
-    ]
-    # Played back and forth, so that nobody jumps.
-    moments = list(zip(*cameras, strict=True))
-    moments += moments[-2:0:-1]
-    steps, period, frame = count(), 1 / recognizer.card.rate, gv.Frame
-
-    def one() -> Any:
-        step = next(steps)
-        keypoints, people, boxes, objects = moments[step % len(moments)][0]
-        update = streams[0].push(frame(step * period, keypoints, people, boxes, objects))
-        return [person.label for person in update.people.values()]
-
-    def many() -> Any:
-        step = next(steps)
-        seen = zip(streams, moments[step % len(moments)], strict=True)
-        now = step * period
-        updates = recognizer.push(
-            {
-                stream: frame(now, keypoints, people, boxes, objects)
-                for stream, (keypoints, people, boxes, objects) in seen
-            }
-        )
-        return [person.label for update in updates.values() for person in update.people.values()]
-
-    return one if len(streams) == 1 else many
-
-
-def network_traffic(model: Model, clips: Sequence[gv.Clip]) -> tuple[Arrays, Any, float]:
-    """A real step's inputs and scores, and the share of gates that open over the scene."""
-    _, engine = start_engine(model, "auto", 1)
-    calls = []
-
-    def run(inputs: Arrays) -> Any:
-        calls.append((inputs, engine.forward(inputs)))
-        return calls[-1][1]
-
-    push = whole_push(gv.Recognizer.from_function(model.card, run, "recorder"), clips)
-    for _ in range(round(SCENE_SECONDS * model.card.rate)):
-        push()
-    opened = float(np.mean(np.concatenate([outputs[3] for _, outputs in calls]) > 0))
-    return calls[-1][0], calls[-1][1][0], opened
-
-
 def with_open_gates(model: Model, folder: Path) -> Path:
     """The same model with its boundary gate always open, which is our worst case."""
     graph = type(model.graph)()
@@ -129,22 +65,6 @@ def with_open_gates(model: Model, folder: Path) -> Path:
     engine = _engine.Engine(card.features, card.decoding, network, 1)
     write_model(path, graph, card, model.probe_inputs, engine.forward(model.probe_inputs))
     return path
-
-
-def interleaved(calls: dict[str, Call], seconds: float) -> dict[str, list[float]]:
-    """Each call's times in ms, taken in turns so that all share the machine's moods."""
-    times: dict[str, list[float]] = {name: [] for name in calls}
-    clock = time.perf_counter
-    for turn in range(ROUNDS + 1):
-        for name, call in calls.items():
-            call()
-            end = clock() + seconds / ROUNDS
-            while (start := clock()) < end:
-                call()
-                times[name].append((clock() - start) * 1e3)
-            if turn == 0:
-                times[name].clear()
-    return times
 
 
 def measure(name: str, streams: int, seconds: float) -> Case:
@@ -174,28 +94,6 @@ def measure(name: str, streams: int, seconds: float) -> Case:
         timing.speedup = fastest_peer / timing.mean_ms
     people, objects = (len(inputs[f"{kind}_keypoints"]) // streams for kind in ("person", "object"))
     return Case(name, streams, people, objects, opened if gated else None, timings)
-
-
-def cpu_name() -> str:
-    """The processor, as Linux or else Python names it."""
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    facts = {
-        key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)
-    }
-    family = (
-        f" (family {facts['cpu family']}, model {facts['model']})" if "cpu family" in facts else ""
-    )
-    return facts.get("model name", platform.machine()) + family
-
-
-def installed(packages: Sequence[str]) -> dict[str, str]:
-    """The versions of those that are installed."""
-    found = {}
-    for package in packages:
-        with suppress(PackageNotFoundError):
-            found[package] = version(package)
-    return found
 
 
 def main() -> None:

@@ -1,8 +1,7 @@
 """General runtimes on one model's bare network, each given its best chance."""
 
-import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Any
 
@@ -10,10 +9,9 @@ import numpy as np
 import onnx
 from onnx import inliner
 
+from benchmarks.timing import Call
 from geovis_edge.runtime.model_file import Arrays, Model
 from geovis_edge.runtime.onnxruntime_import import import_onnxruntime
-
-Call = Callable[[], Any]
 
 CONSTANT_INPUTS = ("tracks", "places")
 """These do not change while the same entities stay in sight, so a peer may fold them."""
@@ -97,12 +95,6 @@ def _openvino(model: Model, inputs: Arrays) -> Iterator[tuple[str, Call, Any]]:
         request = core.compile_model(graph, "CPU", settings).create_infer_request()
         results = request.infer({port.any_name: inputs[port.any_name] for port in graph.inputs})
         yield f"OpenVINO {precision}", lambda r=request: r.infer(share_outputs=True), results[0]  # type: ignore[misc]
-
-
-def pin_to_one_core() -> None:
-    """Keep this process, and so every runtime in it, on one core."""
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 
 _PEERS = {"torch": _pytorch, "onnxruntime": _onnxruntime, "openvino": _openvino}

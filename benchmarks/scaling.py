@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import geovis_edge as gv
-from benchmarks.latency import whole_push
+from benchmarks.scenes import whole_push
 from geovis_edge.data.chunk import Chunk
 from geovis_edge.simulation.tabletop import simulate_tabletop
 

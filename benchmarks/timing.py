@@ -1,0 +1,58 @@
+"""Timing calls fairly, and naming the machine."""
+
+import os
+import platform
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+Call = Callable[[], Any]
+
+ROUNDS = 20
+
+
+def interleaved(calls: dict[str, Call], seconds: float) -> dict[str, list[float]]:
+    """Each call's times in ms, taken in turns so that all share the machine's moods."""
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    clock = time.perf_counter
+    for turn in range(ROUNDS + 1):
+        for name, call in calls.items():
+            call()
+            end = clock() + seconds / ROUNDS
+            while (start := clock()) < end:
+                call()
+                times[name].append((clock() - start) * 1e3)
+            if turn == 0:
+                times[name].clear()
+    return times
+
+
+def pin_to_one_core() -> None:
+    """Keep this process, and so every runtime in it, on one core."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+
+def cpu_name() -> str:
+    """The processor, as Linux or else Python names it."""
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    facts = {
+        key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)
+    }
+    family = (
+        f" (family {facts['cpu family']}, model {facts['model']})" if "cpu family" in facts else ""
+    )
+    return facts.get("model name", platform.machine()) + family
+
+
+def installed(packages: Sequence[str]) -> dict[str, str]:
+    """The versions of those that are installed."""
+    found = {}
+    for package in packages:
+        with suppress(PackageNotFoundError):
+            found[package] = version(package)
+    return found
