@@ -1,6 +1,8 @@
 // The module geovis_edge._engine. _engine.pyi describes it.
 #include <pybind11/stl.h>
 
+#include "bindings/model.h"
+#include "bindings/python_errors.h"
 #include "bindings/streams.h"
 #include "bindings/tensors.h"
 #include "errors.h"
@@ -9,44 +11,6 @@
 
 namespace geovis::bindings {
 namespace {
-
-template <class Error>
-void translate(const char* name) {
-  static const char* const python_name = name;
-  py::register_local_exception_translator([](std::exception_ptr thrown) {
-    try {
-      std::rethrow_exception(thrown);
-    } catch (const Error& error) {
-      py::set_error(py::module_::import("geovis_edge.errors").attr(python_name), error.what());
-    }
-  });
-}
-
-template <class T>
-T field(py::handle object, const char* name) {
-  return object.attr(name).cast<T>();
-}
-
-// The card's types bound each of these values, and Python has checked that they fit each other.
-FeatureSpec read_features(py::handle f) {
-  return {field<double>(f, "rate"),           static_cast<int>(py::len(f.attr("joints"))),
-          field<int>(f, "near_people"),       field<int>(f, "near_objects"),
-          field<float>(f, "reach"),           field<bool>(f, "absolute"),
-          field<bool>(f, "zones_only"),       field<int>(f, "person_appearance"),
-          field<int>(f, "object_appearance"), field<std::vector<std::string>>(f, "names")};
-}
-
-LabelSpec read_labels(py::handle labels) {
-  const auto rows = field<std::vector<std::vector<float>>>(labels, "transitions");
-  return {static_cast<int>(rows.size()), Viterbi(rows),
-          field<std::vector<bool>>(labels, "has_target")};
-}
-
-DecodingSpec read_decoding(py::handle d) {
-  return {
-      field<int>(d, "window"),   field<int>(d, "lag"),          field<float>(d, "least_confidence"),
-      field<bool>(d, "offline"), read_labels(d.attr("people")), read_labels(d.attr("objects"))};
-}
 
 std::shared_ptr<BoundEngine> make_engine(py::handle features, py::handle decoding,
                                          std::shared_ptr<Network> network, int threads) {
@@ -57,13 +21,9 @@ std::shared_ptr<BoundEngine> make_engine(py::handle features, py::handle decodin
 }
 
 std::shared_ptr<Network> native(const std::string& family, const std::string& instruction_set,
-                                const std::map<std::string, Floats>& arrays, py::handle features,
+                                const WeightArrays& arrays, py::handle features,
                                 py::handle decoding) {
-  Tensors tensors;
-  for (const auto& [name, array] : arrays) {
-    tensors[name] = {{array.shape(), array.shape() + array.ndim()}, array.data()};
-  }
-  return native_network(family, instruction_set, std::move(tensors), read_features(features),
+  return native_network(family, instruction_set, read_weights(arrays), read_features(features),
                         read_decoding(decoding));
 }
 
@@ -99,9 +59,7 @@ struct FrameChecker {
 }  // namespace
 
 PYBIND11_MODULE(_engine, m) {
-  translate<InputError>("InputError");
-  translate<ModelError>("ModelError");
-  translate<BackendError>("BackendError");
+  translate_errors();
 
   m.attr("KEYPOINT_FEATURES") = kKeypointFeatures;
   m.attr("PAIR_FEATURES") = kPairFeatures;

@@ -16,18 +16,13 @@
 namespace geovis {
 
 template <class Device>
-class GeoVis final : public Network {
+class GeoVis {
  public:
-  GeoVis(Tensors tensors, const FeatureSpec& features, const DecodingSpec& decoding);
+  GeoVis(Weights& w, const FeatureSpec& features, const DecodingSpec& decoding);
 
-  int state_width() const override { return frame_gru_.outputs() + segment_gru_.outputs(); }
+  int state_width() const { return frame_gru_.outputs() + segment_gru_.outputs(); }
 
-  // Small weights stay in the cache, so the rows should too; large ones must be read seldom.
-  int preferred_rows() const override {
-    return std::clamp<size_t>(weights_.count() / 2048, 48, 1024);
-  }
-
-  void forward(const Inputs& in, const Outputs& out, Scratch& scratch) const override {
+  void forward(Device device, const Inputs& in, const Outputs& out, Scratch& scratch) const {
     const Links links{in.links, features_.near_people, features_.neighbours()};
     const int people = in.people.rows, objects = in.objects.rows;
     const auto of_people = [&](Matrix rows) { return rows.slice_rows(0, people); };
@@ -45,26 +40,26 @@ class GeoVis final : public Network {
     const Matrix segments =
         summary.slice_columns(frame_width + context_width, segment_gru_.outputs());
 
-    const Matrix pairs = embed_pairs(in, scratch);
-    const Matrix entities =
-        fuse(geometry(in, links, scratch), appearance(in, pairs, links, scratch), links, scratch);
-    frame_gru_(Device{}, entities, in.tracks, nullptr, out.state, frames, scratch);
+    const Matrix pairs = embed_pairs(device, in, scratch);
+    const Matrix entities = fuse(device, geometry(device, in, links, scratch),
+                                 appearance(device, in, pairs, links, scratch), links, scratch);
+    frame_gru_(device, entities, in.tracks, nullptr, out.state, frames, scratch);
 
-    entity_attention(Device{}, entity_graph_, frames, pairs, links, graph, scratch);
-    context_(Device{}, of_people(graph), of_objects(graph), context);
+    entity_attention(device, entity_graph_, frames, pairs, links, graph, scratch);
+    context_(device, of_people(graph), of_objects(graph), context);
 
     // The gate is shut on most steps, which spares the segment GRU's weights.
-    linear(Device{}, gate_, context, out.gates, Activation::kNone);
-    segment_gru_(Device{}, context, in.tracks, out.gates.data,
+    linear(device, gate_, context, out.gates, Activation::kNone);
+    segment_gru_(device, context, in.tracks, out.gates.data,
                  out.state.slice_columns(frame_width, segments.columns), segments, scratch);
 
-    linear(Device{}, person_head_, of_people(summary), out.person_scores, Activation::kNone);
-    linear(Device{}, object_head_, of_objects(summary), out.object_scores, Activation::kNone);
+    linear(device, person_head_, of_people(summary), out.person_scores, Activation::kNone);
+    linear(device, object_head_, of_objects(summary), out.object_scores, Activation::kNone);
     const Matrix ends = scratch.matrix(people + objects, pairs.columns);
     const Matrix joined = scratch.matrix(out.target_scores.rows, pairs.columns);
-    target_ends_(Device{}, of_people(context), of_objects(context), ends, Activation::kNone);
-    join_pairs(Device{}, ends, pairs, links, joined);
-    linear(Device{}, target_score_, joined, out.target_scores, Activation::kNone);
+    target_ends_(device, of_people(context), of_objects(context), ends, Activation::kNone);
+    join_pairs(device, ends, pairs, links, joined);
+    linear(device, target_score_, joined, out.target_scores, Activation::kNone);
   }
 
  private:
@@ -72,57 +67,57 @@ class GeoVis final : public Network {
     return {values, rows, columns, columns};
   }
 
-  Matrix embed_pairs(const Inputs& in, Scratch& scratch) const {
+  Matrix embed_pairs(Device device, const Inputs& in, Scratch& scratch) const {
     const int slots = features_.neighbours();
     const Matrix people = view(in.people.pairs, in.people.rows * slots, kPairFeatures);
     const Matrix objects = view(in.objects.pairs, in.objects.rows * slots, kPairFeatures);
     const Matrix embedded = scratch.matrix(people.rows + objects.rows, pairs_.outputs());
-    pairs_(Device{}, people, objects, embedded);
+    pairs_(device, people, objects, embedded);
     return embedded;
   }
 
-  Matrix geometry(const Inputs& in, Links links, Scratch& scratch) const {
+  Matrix geometry(Device device, const Inputs& in, Links links, Scratch& scratch) const {
     const int people = in.people.rows, objects = in.objects.rows, joints = features_.joints;
     const Matrix attended = scratch.matrix(people * joints + objects * 2, 2 * kKeypointFeatures);
-    keypoint_attention(Device{}, keypoint_attention_,
-                       view(in.people.keypoints, people, joints * kKeypointFeatures),
-                       view(in.objects.keypoints, objects, 2 * kKeypointFeatures), links, attended,
-                       scratch);
+    keypoint_attention(
+        device, keypoint_attention_, view(in.people.keypoints, people, joints * kKeypointFeatures),
+        view(in.objects.keypoints, objects, 2 * kKeypointFeatures), links, attended, scratch);
     const Matrix keypoints =
-        dense<Device>(convolution_, dense<Device>(theta_, attended, scratch), scratch);
+        dense(device, convolution_, dense(device, theta_, attended, scratch), scratch);
     const Matrix embedded = scratch.matrix(people + objects, geometry_.outputs());
-    geometry_(Device{}, view(keypoints.data, people, joints * keypoints.columns),
+    geometry_(device, view(keypoints.data, people, joints * keypoints.columns),
               view(keypoints.row(people * joints), objects, 2 * keypoints.columns), embedded);
     return embedded;
   }
 
   // The second row of channel fusion: pooled pairs, with appearance beside them if there is any.
-  Matrix appearance(const Inputs& in, Matrix pairs, Links links, Scratch& scratch) const {
+  Matrix appearance(Device device, const Inputs& in, Matrix pairs, Links links,
+                    Scratch& scratch) const {
     const int people = in.people.rows, objects = in.objects.rows;
     const Matrix both = scratch.matrix(
         people + objects, std::max(second_row_.people.inputs, second_row_.objects.inputs));
-    neighbour_max(Device{}, pairs, links, both);
+    neighbour_max(device, pairs, links, both);
     const auto embed = [&](const Linear& layer, const Inputs::Kind& kind, int first_row) {
       const Matrix rows = both.slice_rows(first_row, kind.rows);
       if (layer.inputs) {
-        linear(Device{}, layer, view(kind.appearance, kind.rows, layer.inputs),
+        linear(device, layer, view(kind.appearance, kind.rows, layer.inputs),
                rows.slice_columns(2 * pairs.columns, layer.outputs), Activation::kRelu);
       }
       return rows;
     };
     const Matrix embedded = scratch.matrix(people + objects, second_row_.outputs());
-    second_row_(Device{}, embed(person_appearance_, in.people, 0),
+    second_row_(device, embed(person_appearance_, in.people, 0),
                 embed(object_appearance_, in.objects, people), embedded);
     return embedded;
   }
 
-  Matrix fuse(Matrix geometry, Matrix appearance, Links links, Scratch& scratch) const {
+  Matrix fuse(Device device, Matrix geometry, Matrix appearance, Links links,
+              Scratch& scratch) const {
     const Matrix scaled = scratch.matrix(geometry.rows, 2 * geometry.columns);
-    channel_fusion(Device{}, channel_fusion_, geometry, appearance, links, scaled, scratch);
-    return dense<Device>(join_, scaled, scratch);
+    channel_fusion(device, channel_fusion_, geometry, appearance, links, scaled, scratch);
+    return dense(device, join_, scaled, scratch);
   }
 
-  Weights weights_;
   const FeatureSpec features_;
   KeypointAttention keypoint_attention_{};
   ChannelFusion channel_fusion_{};
@@ -134,10 +129,9 @@ class GeoVis final : public Network {
 };
 
 template <class Device>
-GeoVis<Device>::GeoVis(Tensors tensors, const FeatureSpec& features, const DecodingSpec& decoding)
-    : weights_(std::move(tensors)), features_(features) {
+GeoVis<Device>::GeoVis(Weights& w, const FeatureSpec& features, const DecodingSpec& decoding)
+    : features_(features) {
   constexpr int kAny = Weights::kAny;
-  Weights& w = weights_;
   if (features.zones_only) fail<ModelError>("GeoVis-GNN needs a row for each neighbour.");
 
   keypoint_attention_ = {w.copy("geometry.attention.receiver", {kKeypointFeatures}),

@@ -9,10 +9,10 @@
 namespace geovis {
 
 template <class Device>
-Matrix dense(const Linear& layer, Matrix in, Scratch& scratch,
+Matrix dense(Device device, const Linear& layer, Matrix in, Scratch& scratch,
              Activation activation = Activation::kRelu) {
   const Matrix out = scratch.matrix(in.rows, layer.outputs);
-  linear(Device{}, layer, in, out, activation);
+  linear(device, layer, in, out, activation);
   return out;
 }
 

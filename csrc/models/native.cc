@@ -3,20 +3,43 @@
 #include <algorithm>
 
 #include "errors.h"
-#include "models/geovis.h"
-#include "models/scene_gcn.h"
+#include "models/cpu_weights.h"
+#include "models/families.h"
 
 namespace geovis {
 namespace {
 
+template <class Device, class Model>
+class CpuNetwork final : public Network {
+ public:
+  CpuNetwork(Model model, std::unique_ptr<CpuWeights> store, size_t weights)
+      : model_(std::move(model)), store_(std::move(store)), weights_(weights) {}
+
+  int state_width() const override { return model_.state_width(); }
+
+  // Small weights stay in the cache, so the rows should too; large ones must be read seldom.
+  int preferred_rows() const override { return std::clamp<size_t>(weights_ / 2048, 48, 1024); }
+
+  void forward(const Inputs& inputs, const Outputs& outputs, Scratch& scratch) const override {
+    model_.forward(Device{}, inputs, outputs, scratch);
+  }
+
+ private:
+  const Model model_;
+  const std::unique_ptr<CpuWeights> store_;
+  const size_t weights_;
+};
+
 template <class Device>
 std::shared_ptr<Network> build(const std::string& family, Tensors tensors,
                                const FeatureSpec& features, const DecodingSpec& decoding) {
-  if (family == "geovis")
-    return std::make_shared<GeoVis<Device>>(std::move(tensors), features, decoding);
-  if (family == "scene")
-    return std::make_shared<SceneGcn<Device>>(std::move(tensors), features, decoding);
-  fail<ModelError>("the native engine has no network of the family \"", family, "\".");
+  auto store = std::make_unique<CpuWeights>();
+  Weights weights(tensors, *store);
+  return with_model<Device>(family, weights, features, decoding,
+                            [&](auto model) -> std::shared_ptr<Network> {
+                              return std::make_shared<CpuNetwork<Device, decltype(model)>>(
+                                  std::move(model), std::move(store), weights.count());
+                            });
 }
 
 }  // namespace

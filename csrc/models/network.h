@@ -1,6 +1,8 @@
 // What every back end implements. The tensors are those of the ONNX graph.
 #pragma once
 
+#include <memory>
+
 #include "ops/matrix.h"
 #include "ops/scratch.h"
 
@@ -20,11 +22,15 @@ struct Inputs {
   const int32_t* places;  // (all rows,): where each row stands in `tracks`
 };
 
+// A track's state in a network's own memory. It is null until the track's first step.
+using KeptState = std::shared_ptr<float>;
+
 struct Outputs {
   Matrix person_scores, object_scores;  // (rows, (window + 1) * classes)
   Matrix target_scores;                 // (people * object slots, window)
   Matrix gates;                         // (all rows, 1)
   Matrix state;                         // (tracks, state_width): read, then overwritten
+  KeptState* const* kept = nullptr;     // (tracks,): if given, these take the place of `state`
 };
 
 class Network {
@@ -33,6 +39,8 @@ class Network {
   virtual int state_width() const = 0;
   // The batch size past which a call gets no cheaper for each row.
   virtual int preferred_rows() const = 0;
+  // True if it takes `Outputs::kept`, so that state need not pass through the host.
+  virtual bool keeps_state() const { return false; }
   virtual void forward(const Inputs& inputs, const Outputs& outputs, Scratch& scratch) const = 0;
 };
 

@@ -10,14 +10,13 @@
 namespace geovis {
 
 template <class Device>
-class SceneGcn final : public Network {
+class SceneGcn {
  public:
-  SceneGcn(Tensors tensors, const FeatureSpec& features, const DecodingSpec& decoding);
+  SceneGcn(Weights& w, const FeatureSpec& features, const DecodingSpec& decoding);
 
-  int state_width() const override { return person_head_.inputs; }
-  int preferred_rows() const override { return 48; }
+  int state_width() const { return person_head_.inputs; }
 
-  void forward(const Inputs& in, const Outputs& out, Scratch& scratch) const override {
+  void forward(Device device, const Inputs& in, const Outputs& out, Scratch& scratch) const {
     const Links links{in.links, 0, slots_};
     const int people = in.people.rows, joint_width = joint_count_ * joints_.outputs;
     const int node_width = joint_width + corners_.outputs;
@@ -28,29 +27,29 @@ class SceneGcn final : public Network {
     const Matrix keypoints{in.people.keypoints, people * joint_count_, kKeypointFeatures,
                            kKeypointFeatures};
     const Matrix pairs{in.people.pairs, people * slots_, kPairFeatures, kPairFeatures};
-    const Matrix joints = dense<Device>(joints_, keypoints, scratch, Activation::kNone);
-    const Matrix zones = dense<Device>(corners_, pairs, scratch);
-    pool_zones(Device{}, joints.reshaped(people, joint_width), zones, links, nodes);
+    const Matrix joints = dense(device, joints_, keypoints, scratch, Activation::kNone);
+    const Matrix zones = dense(device, corners_, pairs, scratch);
+    pool_zones(device, joints.reshaped(people, joint_width), zones, links, nodes);
 
     int remembered = 0;
     for (const Block& block : blocks_) {
       const Matrix context = all.slice_columns(node_width, remembered);
-      const Matrix own = dense<Device>(block.own_zone, zones, scratch, Activation::kNone);
-      const Matrix recalled = dense<Device>(block.recall, context, scratch, Activation::kNone);
-      zone_graph_conv(Device{}, block.graph, own, recalled, links, nodes, zones, scratch);
+      const Matrix own = dense(device, block.own_zone, zones, scratch, Activation::kNone);
+      const Matrix recalled = dense(device, block.recall, context, scratch, Activation::kNone);
+      zone_graph_conv(device, block.graph, own, recalled, links, nodes, zones, scratch);
 
       const int width = block.gru.outputs();
       const Matrix pooled =
-          dense<Device>(block.pool, all.slice_columns(0, node_width + remembered), scratch);
-      block.gru(Device{}, pooled, in.tracks, nullptr, out.state.slice_columns(remembered, width),
+          dense(device, block.pool, all.slice_columns(0, node_width + remembered), scratch);
+      block.gru(device, pooled, in.tracks, nullptr, out.state.slice_columns(remembered, width),
                 all.slice_columns(node_width + remembered, width), scratch);
       remembered += width;
     }
 
     const Matrix summary = all.slice_columns(node_width, remembered);
-    linear(Device{}, person_head_, summary, out.person_scores, Activation::kNone);
-    linear(Device{}, interaction_head_, summary, out.gates, Activation::kNone);
-    linear(Device{}, target_head_, zones, out.target_scores, Activation::kNone);
+    linear(device, person_head_, summary, out.person_scores, Activation::kNone);
+    linear(device, interaction_head_, summary, out.gates, Activation::kNone);
+    linear(device, target_head_, zones, out.target_scores, Activation::kNone);
   }
 
  private:
@@ -60,19 +59,16 @@ class SceneGcn final : public Network {
     Recurrence gru;
   };
 
-  Weights weights_;
   const int joint_count_, slots_;
   Linear joints_{}, corners_{}, person_head_{}, interaction_head_{}, target_head_{};
   std::vector<Block> blocks_;
 };
 
 template <class Device>
-SceneGcn<Device>::SceneGcn(Tensors tensors, const FeatureSpec& features,
-                           const DecodingSpec& decoding)
-    : weights_(std::move(tensors)), joint_count_(features.joints), slots_(features.near_objects) {
+SceneGcn<Device>::SceneGcn(Weights& w, const FeatureSpec& features, const DecodingSpec& decoding)
+    : joint_count_(features.joints), slots_(features.near_objects) {
   if (features.near_people || !features.zones_only)
     fail<ModelError>("a scene network reads only zones, but its card lists other neighbours.");
-  Weights& w = weights_;
   joints_ = w.linear("joints", kKeypointFeatures);
   const int channels = joints_.outputs, zone_width = kCorners * channels;
   const int nodes = joint_count_ + kCorners;

@@ -30,33 +30,19 @@ const Tensor& Weights::tensor(const std::string& name, const std::vector<int>& s
   return found->second;
 }
 
-float* Weights::allocate(size_t count) {
-  count_ += count;
-  return reinterpret_cast<float*>(
-      blocks_.emplace_back(count * sizeof(float) / sizeof(CacheLine) + 1).data());
-}
-
 const float* Weights::copy(const std::string& name, const std::vector<int>& shape) {
   const Tensor& source = tensor(name, shape);
   size_t count = 1;
   for (int size : source.shape) count *= size;
-  float* values = allocate(count);
-  std::copy_n(source.values, count, values);
-  return values;
+  count_ += count;
+  return store_.keep(source.values, count);
 }
 
 Linear Weights::linear(const std::string& name, int inputs, int outputs) {
   const Tensor& weight = tensor(name + ".weight", {outputs, inputs});
   outputs = weight.shape[0];
-  const size_t padded = (outputs + kPanel - 1) / kPanel * kPanel;
-  float *packed = allocate(padded * inputs), *bias = allocate(padded);
-  std::copy_n(tensor(name + ".bias", {outputs}).values, outputs, bias);
-  for (size_t o = 0; o < static_cast<size_t>(outputs); ++o) {
-    for (int i = 0; i < inputs; ++i) {
-      packed[(o / kPanel * inputs + i) * kPanel + o % kPanel] = weight.values[o * inputs + i];
-    }
-  }
-  return {packed, bias, inputs, outputs};
+  count_ += static_cast<size_t>(outputs) * inputs;
+  return store_.pack(weight.values, tensor(name + ".bias", {outputs}).values, inputs, outputs);
 }
 
 Gru Weights::gru(const std::string& name, int inputs, bool reverse) {

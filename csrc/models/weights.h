@@ -16,25 +16,33 @@ struct Tensor {
 
 using Tensors = std::map<std::string, Tensor>;
 
+// Keeps a network's weights where, and in the form that, one device's kernels read them.
+class WeightStore {
+ public:
+  virtual ~WeightStore() = default;
+  virtual const float* keep(const float* values, size_t count) = 0;
+  // `weight` is (outputs, inputs).
+  virtual Linear pack(const float* weight, const float* bias, int inputs, int outputs) = 0;
+};
+
 // Every method checks shapes, and throws ModelError: kernels trust them afterwards.
 class Weights {
  public:
   static constexpr int kAny = -1;
 
-  explicit Weights(Tensors tensors) : tensors_(std::move(tensors)) {}
+  Weights(const Tensors& tensors, WeightStore& store) : tensors_(tensors), store_(store) {}
 
   bool has(const std::string& name) const { return tensors_.count(name) > 0; }
   const Tensor& tensor(const std::string& name, const std::vector<int>& shape) const;
   const float* copy(const std::string& name, const std::vector<int>& shape);
   Linear linear(const std::string& name, int inputs, int outputs = kAny);
   Gru gru(const std::string& name, int inputs, bool reverse);
-  // Zeroed memory that lives as long as the weights.
-  float* allocate(size_t count);
+  // How many values have gone to the store.
   size_t count() const { return count_; }
 
  private:
-  Tensors tensors_;
-  std::vector<std::vector<CacheLine>> blocks_;
+  const Tensors& tensors_;
+  WeightStore& store_;
   size_t count_ = 0;
 };
 

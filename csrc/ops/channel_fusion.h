@@ -19,5 +19,7 @@ struct ChannelFusion {
 template <Isa isa>
 void channel_fusion(Cpu<isa>, const ChannelFusion& layer, Matrix geometry, Matrix appearance,
                     Links links, Matrix out, Scratch& scratch);
+void channel_fusion(Cuda, const ChannelFusion& layer, Matrix geometry, Matrix appearance,
+                    Links links, Matrix out, Scratch& scratch);
 
 }  // namespace geovis

@@ -9,4 +9,14 @@ enum class Isa { kBaseline, kAvx2, kAvx512 };
 template <Isa>
 struct Cpu {};
 
+namespace gpu {
+class Queue;
+}
+
+// Its operations take device memory, and add kernels to the queue.
+struct Cuda {
+  gpu::Queue& queue;
+  bool half = false;  // of the dense layers' weights and inputs
+};
+
 }  // namespace geovis

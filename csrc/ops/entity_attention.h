@@ -7,6 +7,8 @@
 
 namespace geovis {
 
+constexpr float kLambda = 0.5f;
+
 struct EntityAttention {
   const float* pool;        // (width,): GAP(W3 x) is one dot product
   const float* pool_bias;   // (1,)
@@ -17,6 +19,8 @@ struct EntityAttention {
 // is the attended senders beside their attended pair embeddings.
 template <Isa isa>
 void entity_attention(Cpu<isa>, const EntityAttention& layer, Matrix entities, Matrix pairs,
+                      Links links, Matrix out, Scratch& scratch);
+void entity_attention(Cuda, const EntityAttention& layer, Matrix entities, Matrix pairs,
                       Links links, Matrix out, Scratch& scratch);
 
 }  // namespace geovis

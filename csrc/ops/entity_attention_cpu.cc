@@ -2,11 +2,6 @@
 #include "ops/simd.h"
 
 namespace geovis {
-namespace {
-
-constexpr float kLambda = 0.5f;
-
-}  // namespace
 
 template <Isa isa>
 void entity_attention(Cpu<isa>, const EntityAttention& layer, Matrix entities, Matrix pairs,

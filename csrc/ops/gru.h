@@ -16,5 +16,7 @@ struct Gru {
 template <Isa isa>
 void gru(Cpu<isa>, const Gru& layer, Matrix in, TrackRows tracks, const float* gates, Matrix state,
          Matrix out, Scratch& scratch);
+void gru(Cuda, const Gru& layer, Matrix in, TrackRows tracks, const float* gates, Matrix state,
+         Matrix out, Scratch& scratch);
 
 }  // namespace geovis

@@ -9,5 +9,6 @@ namespace geovis {
 // `out` has a row for each object slot of each person: relu(pair + person + object), or 0.
 template <Isa isa>
 void join_pairs(Cpu<isa>, Matrix entities, Matrix pairs, Links links, Matrix out);
+void join_pairs(Cuda, Matrix entities, Matrix pairs, Links links, Matrix out);
 
 }  // namespace geovis

@@ -7,6 +7,8 @@
 
 namespace geovis {
 
+constexpr float kLeak = 0.2f;
+
 struct KeypointAttention {
   const float *receiver,
       *sender;        // (kKeypointFeatures,): the two halves of a, already through theta
@@ -17,6 +19,8 @@ struct KeypointAttention {
 // for each keypoint: its own features, then the attended mean.
 template <Isa isa>
 void keypoint_attention(Cpu<isa>, const KeypointAttention& layer, Matrix people, Matrix objects,
+                        Links links, Matrix out, Scratch& scratch);
+void keypoint_attention(Cuda, const KeypointAttention& layer, Matrix people, Matrix objects,
                         Links links, Matrix out, Scratch& scratch);
 
 }  // namespace geovis

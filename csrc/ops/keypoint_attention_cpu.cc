@@ -2,11 +2,6 @@
 #include "ops/simd.h"
 
 namespace geovis {
-namespace {
-
-constexpr float kLeak = 0.2f;
-
-}  // namespace
 
 template <Isa isa>
 void keypoint_attention(Cpu<isa>, const KeypointAttention& layer, Matrix people, Matrix objects,

@@ -20,5 +20,6 @@ enum class Activation { kNone, kRelu };
 // A row's result never depends on the other rows, to the bit: so a batch equals its streams.
 template <Isa isa>
 void linear(Cpu<isa>, const Linear& layer, Matrix in, Matrix out, Activation activation);
+void linear(Cuda, const Linear& layer, Matrix in, Matrix out, Activation activation);
 
 }  // namespace geovis

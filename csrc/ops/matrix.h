@@ -6,7 +6,11 @@
 
 // Kernels are compiled for several instruction sets. A function that they share must never be
 // emitted, or the linker could hand one set's copy to a CPU that lacks it.
+#ifdef __CUDACC__
+#define GEOVIS_INLINE __host__ __device__ __forceinline__
+#else
 #define GEOVIS_INLINE [[gnu::always_inline]] inline
+#endif
 
 namespace geovis {
 

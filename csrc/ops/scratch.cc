@@ -2,15 +2,22 @@
 
 namespace geovis {
 
+std::shared_ptr<float> host_memory(size_t count) {
+  const std::shared_ptr<CacheLine[]> lines(
+      new CacheLine[count * sizeof(float) / sizeof(CacheLine) + 1]);
+  return {lines, lines[0].values};
+}
+
 Matrix Scratch::matrix(int rows, int columns) {
   if (used_ == blocks_.size()) blocks_.emplace_back();
   Block& block = blocks_[used_++];
-  const size_t lines = static_cast<size_t>(rows) * columns * sizeof(float) / sizeof(CacheLine) + 1;
-  if (block.size < lines) {
-    block.lines.reset(new CacheLine[lines + lines / 4]);
-    block.size = lines + lines / 4;
+  const size_t size = static_cast<size_t>(rows) * columns + 1;
+  if (block.size < size) {
+    ++moves_;
+    block = {};
+    block = {allocate_(size + size / 4), size + size / 4};
   }
-  return {reinterpret_cast<float*>(block.lines.get()), rows, columns, columns};
+  return {block.values.get(), rows, columns, columns};
 }
 
 }  // namespace geovis

@@ -18,11 +18,14 @@ struct ZoneGraph {
 // then the maximum over their zones.
 template <Isa isa>
 void pool_zones(Cpu<isa>, Matrix joints, Matrix zones, Links links, Matrix nodes);
+void pool_zones(Cuda, Matrix joints, Matrix zones, Links links, Matrix nodes);
 
 // Adds relu(A x W + b) to `nodes` and `zones`, and pools the zones again. A zone also hears its
 // row of `own`, and its person's row of `recalled` if that has columns.
 template <Isa isa>
 void zone_graph_conv(Cpu<isa>, const ZoneGraph& layer, Matrix own, Matrix recalled, Links links,
+                     Matrix nodes, Matrix zones, Scratch& scratch);
+void zone_graph_conv(Cuda, const ZoneGraph& layer, Matrix own, Matrix recalled, Links links,
                      Matrix nodes, Matrix zones, Scratch& scratch);
 
 }  // namespace geovis

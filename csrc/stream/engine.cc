@@ -67,6 +67,28 @@ Outputs Engine::make_room(const Inputs& inputs, Workspace& workspace) const {
       matrix(workspace.state, inputs.tracks.count, network_->state_width())};
 }
 
+void Engine::forward_with_state(const Inputs& inputs, Outputs outputs, Workspace& workspace) const {
+  const std::vector<Track*>& tracks = workspace.batch.columns();
+  workspace.scratch.reset();
+  if (network_->keeps_state() && !decoding.offline) {
+    workspace.kept.clear();
+    for (Track* track : tracks) workspace.kept.push_back(&track->kept_state);
+    outputs.kept = workspace.kept.data();
+    return network_->forward(inputs, outputs, workspace.scratch);
+  }
+  const Matrix state = outputs.state;
+  for (int c = 0; c < state.rows; ++c) {
+    std::vector<float>& carried = tracks[c]->state;
+    carried.resize(state.columns);
+    std::copy(carried.begin(), carried.end(), state.row(c));
+  }
+  network_->forward(inputs, outputs, workspace.scratch);
+  // An offline window starts afresh: its margins stand in for carried state.
+  for (int c = 0; c < state.rows && !decoding.offline; ++c) {
+    std::copy_n(state.row(c), state.columns, tracks[c]->state.begin());
+  }
+}
+
 void Engine::run(Workspace& workspace, StepRange steps) const {
   Batch& batch = workspace.batch;
   if (batch.size() == 0) return;
@@ -77,19 +99,7 @@ void Engine::run(Workspace& workspace, StepRange steps) const {
   }
   const Inputs inputs = batch.lay_out(features);
   const Outputs outputs = make_room(inputs, workspace);
-
-  const Matrix state = outputs.state;
-  for (int c = 0; c < state.rows; ++c) {
-    std::vector<float>& carried = batch.columns()[c]->state;
-    carried.resize(state.columns);
-    std::copy(carried.begin(), carried.end(), state.row(c));
-  }
-  workspace.scratch.reset();
-  network_->forward(inputs, outputs, workspace.scratch);
-  // An offline window starts afresh: its margins stand in for carried state.
-  for (int c = 0; c < state.rows && !decoding.offline; ++c) {
-    std::copy_n(state.row(c), state.columns, batch.columns()[c]->state.begin());
-  }
+  forward_with_state(inputs, outputs, workspace);
 
   const auto decode = [&](const Rows& rows, Matrix scores, int candidates) {
     for (int r = 0; r < rows.size(); ++r) {

@@ -16,6 +16,7 @@ struct Workspace {
   Batch batch;
   Scratch scratch;
   std::vector<float> state, person_scores, object_scores, target_scores, gates;
+  std::vector<KeptState*> kept;
 };
 
 // Steps [begin, end).
@@ -42,6 +43,7 @@ class Engine {
   const Network& network() const { return *network_; }
 
  private:
+  void forward_with_state(const Inputs& inputs, Outputs outputs, Workspace& workspace) const;
   void push_on_this_thread(Stream* const* streams, const Frame* frames, int count);
 
   const std::shared_ptr<const Network> network_;

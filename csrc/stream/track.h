@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "models/network.h"
 #include "stream/labeller.h"
 #include "stream/motion.h"
 
@@ -26,8 +27,9 @@ struct Track {
   std::optional<int64_t> last_step;
   std::vector<const Track*> zone_slots;
 
-  std::vector<float> state;  // the network's
-  int column = -1;           // in the batch that is being laid out
+  std::vector<float> state;  // the network's, unless it keeps it
+  KeptState kept_state;
+  int column = -1;  // in the batch that is being laid out
 
   std::optional<Labeller> labeller;  // none for zones, and for kinds that the model does not label
   News* news = nullptr;

@@ -41,7 +41,7 @@ def test_bundled_models_agree_on_real_clips(name, backend, shared_data, monkeypa
     card = model.card
     network = load_model(name).network
     monkeypatch.setenv("GEOVIS_ISA", backend)
-    _, engine = start_engine(model, backend if backend == "onnxruntime" else "cpu", 1)
+    *_, engine = start_engine(model, backend if backend == "onnxruntime" else "cpu", 1, "float32")
     for pattern in ("cad120/subject3-micro*", "cad120/subject5-*meal*", "sbu/s01s02_07*"):
         paths = sorted(shared_data.glob(f"{pattern}.jsonl"))[:2]
         assert paths

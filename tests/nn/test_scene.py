@@ -57,7 +57,7 @@ def test_the_bundled_model_agrees_with_pytorch(backend, monkeypatch):
     network = msgspec.convert(card.settings, Settings).network.build(card.features, card.decoding)
     network.load_state_dict({key: torch.tensor(model.weights[key]) for key in network.state_dict()})
     monkeypatch.setenv("GEOVIS_ISA", backend)
-    _, engine = start_engine(model, backend if backend == "onnxruntime" else "cpu", 1)
+    *_, engine = start_engine(model, backend if backend == "onnxruntime" else "cpu", 1, "float32")
     for machines in (1, 6):
         inputs = lobby_inputs(card.features, card.state_width, machines)
         assert_agrees(engine, network.eval(), inputs)

@@ -211,7 +211,7 @@ def test_threads_share_a_recognizer(recognizer, frames):
 
 def test_segments_still_end_after_an_interrupted_step(frames):
     model = read_model("tabletop")
-    _, engine = start_engine(model, "cpu", 1)
+    engine = start_engine(model, "cpu", 1).engine
     network = Mock(side_effect=engine.forward)
     stream = gv.Recognizer.from_function(model.card, network, "mock").stream("coco17", SIZE)
     updates = [stream.push(frame) for frame in frames[:60]]

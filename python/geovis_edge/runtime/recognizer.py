@@ -31,13 +31,20 @@ class Recognizer:
     """Tells who does what, to which object, from when to when. Threads may share one."""
 
     def __init__(
-        self, model: PathLike = DEFAULT_MODEL, backend: str = "auto", threads: int = 1
+        self,
+        model: PathLike = DEFAULT_MODEL,
+        backend: str = "auto",
+        threads: int = 1,
+        precision: str = "auto",
     ) -> None:
-        """Load a bundled model by name, or a model file."""
+        """Load a bundled model by name, or a model file.
+
+        The precision `auto` is the back end's fastest that passed the model's label check.
+        """
         if not isinstance(threads, int) or not 1 <= threads <= MOST_THREADS:
             raise InputError(f"threads must be from 1 to {MOST_THREADS}, but got {threads!r}.")
         loaded = read_model(model)
-        self._start(loaded.card, *start_engine(loaded, backend, threads))
+        self._start(loaded.card, *start_engine(loaded, backend, threads, precision))
 
     @classmethod
     def from_function(
@@ -46,12 +53,14 @@ class Recognizer:
         """Put any function from the network's inputs to its outputs behind the engine."""
         network = _engine.Network.from_function(run, card.features, card.state_width)
         recognizer = cls.__new__(cls)
-        recognizer._start(card, backend, _engine.Engine(card.features, card.decoding, network, 1))
+        engine = _engine.Engine(card.features, card.decoding, network, 1)
+        recognizer._start(card, backend, "float32", engine)
         return recognizer
 
-    def _start(self, card: Card, backend: str, engine: _engine.Engine) -> None:
+    def _start(self, card: Card, backend: str, precision: str, engine: _engine.Engine) -> None:
         self.card = card
         self.backend = backend
+        self.precision = precision
         self._engine = engine
         self._stream_numbers = count(1)
 

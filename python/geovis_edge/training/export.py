@@ -35,7 +35,7 @@ def export_model(network: Network, card: Card, path: PathLike) -> None:
         write_model(draft, graph, card, inputs, [tensor.numpy() for tensor in outputs])
         model = read_model(draft)
         for backend in ("cpu", "onnxruntime") if card.native else ("onnxruntime",):
-            start_engine(model, backend, 1)
+            start_engine(model, backend, 1, "float32")
 
 
 def onnx_graph(network: Network, example: Inputs) -> onnx.ModelProto:

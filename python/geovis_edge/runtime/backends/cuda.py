@@ -1,0 +1,47 @@
+"""The native engine on an NVIDIA GPU, through our own kernels."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from geovis_edge import _engine
+from geovis_edge.errors import BackendError
+from geovis_edge.runtime.card import Card
+from geovis_edge.runtime.model_file import Model
+
+MODULE = "geovis_edge._cuda"
+
+
+def load() -> Any:
+    """The compiled CUDA module. It imports without a driver."""
+    if find_spec(MODULE) is None:
+        raise BackendError(
+            "this geovis-edge was built without cuda. Put the CUDA toolkit's nvcc on PATH, and"
+            " install the package again."
+        )
+    return import_module(MODULE)
+
+
+def status() -> str:
+    try:
+        name, major, minor = load().device()
+    except BackendError as error:
+        return f"no: {error}"
+    return f"yes ({name}, sm_{major}{minor})"
+
+
+def precisions(card: Card) -> tuple[str, ...]:
+    return ("float16", "float32")
+
+
+def network(model: Model, precision: str, threads: int) -> _engine.Network:
+    card = model.card
+    if not card.native:
+        raise BackendError(
+            f'the "cuda" back end does not have the network of {model.source}.'
+            ' Use backend="tensorrt" or "onnxruntime".'
+        )
+    built: _engine.Network = load().network(
+        card.family, precision == "float16", model.weights, card.features, card.decoding
+    )
+    return built
