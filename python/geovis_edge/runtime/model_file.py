@@ -75,6 +75,11 @@ def bundled_models() -> list[str]:
 
 def read_model(model: PathLike) -> Model:
     """Read a bundled model by name, or a file. This runs no code, and reads no other file."""
+    return parse_model(os.fspath(model), model_bytes(model))
+
+
+def model_bytes(model: PathLike) -> bytes:
+    """The contents of a bundled model, or of a file."""
     source = os.fspath(model)
     path = BUNDLED / f"{source}.onnx" if source in bundled_models() else Path(source)
     if not path.is_file():
@@ -83,8 +88,13 @@ def read_model(model: PathLike) -> Model:
         )
     if (size := path.stat().st_size) > LARGEST_FILE:
         raise ModelError(f"{source} has {size:,} bytes, but a model may have {LARGEST_FILE:,}.")
+    return path.read_bytes()
+
+
+def parse_model(source: str, data: bytes) -> Model:
+    """Check and unpack a file's contents. `source` names it in errors."""
     try:
-        return _parse(source, path.read_bytes())
+        return _parse(source, data)
     except (DecodeError, ValueError, TypeError, RecursionError) as error:
         raise ModelError(f"{source} is damaged or cut off: {error}.") from error
 

@@ -1,16 +1,15 @@
 """A loaded model, which labels recordings and live streams."""
 
-from collections import defaultdict
+import os
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
-
-from msgspec import structs
+from typing import Any
 
 from geovis_edge import _engine
 from geovis_edge.data.chunk import Floats
-from geovis_edge.data.frame import Frame, Id
+from geovis_edge.data.frame import Frame
 from geovis_edge.data.skeleton import Skeleton, SkeletonLike
-from geovis_edge.data.timeline import Segment, Timeline
+from geovis_edge.data.timeline import Timeline
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.data.update import Update
 from geovis_edge.errors import InputError, ModelError
@@ -19,16 +18,22 @@ from geovis_edge.formats.tracks import read_tracks
 from geovis_edge.runtime.backends import start_engine
 from geovis_edge.runtime.camera import Zones, camera_for
 from geovis_edge.runtime.card import Card
-from geovis_edge.runtime.model_file import Arrays, read_model
+from geovis_edge.runtime.given_segments import label_given
+from geovis_edge.runtime.model_file import Arrays, bundled_models, model_bytes, parse_model
 from geovis_edge.runtime.stream import Stream
 from geovis_edge.runtime.windows import classify_windows
 
 DEFAULT_MODEL = "tabletop"
 MOST_THREADS = 1024
 
+_Remake = tuple[Callable[..., "Recognizer"], tuple[Any, ...]]
+
 
 class Recognizer:
-    """Tells who does what, to which object, from when to when. Threads may share one."""
+    """Tells who does what, to which object, from when to when.
+
+    Threads may share one. A pickle holds the whole model, and `auto` chooses anew where it loads.
+    """
 
     def __init__(
         self,
@@ -43,8 +48,7 @@ class Recognizer:
         """
         if not isinstance(threads, int) or not 1 <= threads <= MOST_THREADS:
             raise InputError(f"threads must be from 1 to {MOST_THREADS}, but got {threads!r}.")
-        loaded = read_model(model)
-        self._start(loaded.card, *start_engine(loaded, backend, threads, precision))
+        self._load(os.fspath(model), model_bytes(model), backend, threads, precision)
 
     @classmethod
     def from_function(
@@ -54,10 +58,28 @@ class Recognizer:
         network = _engine.Network.from_function(run, card.features, card.state_width)
         recognizer = cls.__new__(cls)
         engine = _engine.Engine(card.features, card.decoding, network, 1)
-        recognizer._start(card, backend, "float32", engine)
+        recognizer._start("", card, backend, "float32", engine)
+        recognizer._remake = cls.from_function, (card, run, backend)
         return recognizer
 
-    def _start(self, card: Card, backend: str, precision: str, engine: _engine.Engine) -> None:
+    @classmethod
+    def _unpickle(cls, *arguments: Any) -> "Recognizer":
+        recognizer = cls.__new__(cls)
+        recognizer._load(*arguments)
+        return recognizer
+
+    def __reduce__(self) -> _Remake:
+        return self._remake
+
+    def _load(self, source: str, data: bytes, backend: str, threads: int, precision: str) -> None:
+        model = parse_model(source, data)
+        self._start(source, model.card, *start_engine(model, backend, threads, precision))
+        self._remake: _Remake = self._unpickle, (source, data, backend, threads, precision)
+
+    def _start(
+        self, source: str, card: Card, backend: str, precision: str, engine: _engine.Engine
+    ) -> None:
+        self._source = source
         self.card = card
         self.backend = backend
         self.precision = precision
@@ -80,9 +102,7 @@ class Recognizer:
         self, tracks: Tracks | PathLike, segments: Timeline, zones: Zones = None
     ) -> Timeline:
         """Label segments whose bounds are given. One that the model has no word on is left out."""
-        found = self.recognize(tracks, zones).by_entity()
-        voted = (_vote(given, found.get((given.entity, str(given.id)), [])) for given in segments)
-        return Timeline(filter(None, voted))
+        return label_given(segments, self.recognize(tracks, zones))
 
     def classify_windows(
         self, tracks: Tracks | PathLike, zones: Zones = None, seconds: float = 4.0
@@ -103,8 +123,8 @@ class Recognizer:
         """Open a stream for one camera. `name` stands in the errors of a batched push."""
         if self.card.decoding.offline:
             raise ModelError(
-                "this model is offline: it reads whole recordings with recognize(). For a stream,"
-                f' use "{DEFAULT_MODEL}" or a model trained with the preset "geovis".'
+                f"{self._source or 'this model'} is offline: it reads whole recordings with"
+                f" recognize(). For a stream, {self._live_twin()}."
             )
         layout = Skeleton.of(skeleton)
         camera = camera_for(self.card.features, layout, size, zones)
@@ -117,21 +137,8 @@ class Recognizer:
         updates = self._engine.push([s._native for s in streams], list(frames.values()), streams)
         return dict(zip(streams, updates, strict=True))
 
-
-def _vote(given: Segment, found: Sequence[Segment]) -> Segment | None:
-    """`given` with the label and target that hold the most confident time within it."""
-    end = float("inf") if given.end is None else given.end
-    labels: dict[str, float] = defaultdict(float)
-    targets: dict[tuple[str, Id | None], float] = defaultdict(float)
-    covered = 0.0
-    for segment in found:
-        overlap = min(end, segment.end or 0) - max(given.start, segment.start)
-        if overlap > 0:
-            covered += overlap
-            labels[segment.label] += overlap * (segment.confidence or 0)
-            targets[segment.label, segment.target] += overlap
-    if not labels:
-        return None
-    label = max(labels, key=labels.__getitem__)
-    _, target = max((key for key in targets if key[0] == label), key=targets.__getitem__)
-    return structs.replace(given, label=label, target=target, confidence=labels[label] / covered)
+    def _live_twin(self) -> str:
+        if (name := self._source.removesuffix("-offline")) in bundled_models():
+            return f'use "{name}"'
+        preset = "scene" if self.card.features.zones_only else "geovis"
+        return f'train on its data with the preset "{preset}"'
