@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -48,12 +49,12 @@ class Batches:
     still_object: int
 
     def __len__(self) -> int:
-        return max(round(len(self._deck()) / self.settings.batch), LEAST_BATCHES)
+        return max(round(len(self._deck) / self.settings.batch), LEAST_BATCHES)
 
     def make(self, epoch: int, index: int) -> Batch:
         """One batch of an epoch."""
         settings = self.settings
-        deck = np.random.default_rng([settings.seed, epoch]).permutation(self._deck())
+        deck = np.random.default_rng([settings.seed, epoch]).permutation(self._deck)
         chosen = deck.take(range(index * settings.batch, (index + 1) * settings.batch), mode="wrap")
         rng = np.random.default_rng([settings.seed, epoch, index + 1])
         takes = [self._augmented(self.takes[number], rng) for number in chosen]
@@ -65,6 +66,7 @@ class Batches:
         strides = [2 if rng.random() < settings.noise / 4 else 1 for _ in takes]
         return batch_of(takes, strides, self.features, self.decoding.window)
 
+    @cached_property
     def _deck(self) -> Codes:
         draws = [max(round(take.duration / self.settings.seconds), 1) for take in self.takes]
         return np.repeat(np.arange(len(draws)), draws)
@@ -124,16 +126,15 @@ def batch_of(
         member_of[rows["row_ids"]],
         np.rint(rows["times"] * features.rate).astype(np.int64),
     )
-    is_person = np.arange(len(frames)) < people
 
     own = np.empty((3, len(frames)), np.int64)
     target = np.empty(people, np.int64)
     for number, take in enumerate(takes):
-        for cast, kind in ((take.people, is_person), (take.objects, ~is_person)):
-            at = np.flatnonzero(kind & (rows["recordings"] == number))
-            own[:, at] = _with_neighbours(cast.labels)[:, frames[at], members[at]]
-            if cast is take.people:
-                target[at] = take.targets[frames[at], members[at]]
+        at = np.flatnonzero(rows["recordings"] == number)
+        answers = _with_neighbours(np.hstack([take.people.labels, take.objects.labels]))
+        own[:, at] = answers[:, frames[at], members[at] + (at >= people) * len(take.people)]
+        at = at[at < people]
+        target[at] = take.targets[frames[at], members[at]]
     label, next_label, boundaries = own
 
     earlier = inputs["places"][:, None] - np.arange(max(window, 2)) * inputs["tracks"].shape[1]

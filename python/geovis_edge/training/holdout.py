@@ -36,9 +36,17 @@ def hold_out(clips: Sequence[Clip], share: float | None) -> tuple[list[Clip], li
 
 def between(clip: Clip, start: float, end: float) -> Clip:
     """The part of a clip from `start` until `end`."""
+    skeleton = clip.tracks.skeleton
 
     def chunks() -> Iterator[Chunk]:
-        return in_chunks((f for f in clip.tracks if start <= f.time < end), clip.tracks.skeleton)
+        for chunk in filter(len, clip.tracks.chunks()):
+            first, last = chunk.times[[0, -1]]
+            if first >= end:
+                return
+            if start <= first and last < end:
+                yield chunk
+            elif start <= last:
+                yield from in_chunks((f for f in chunk if start <= f.time < end), skeleton)
 
     labels = (
         structs.replace(s, start=max(s.start, start), end=s.end and min(s.end, end))

@@ -69,8 +69,10 @@ def train(
     )
     chosen = changed(base, settings or {})
 
-    clips, held_out = hold_out(_checked_clips(dataset, exclude, fold), chosen.validation)
-    features = survey.find_features(clips, chosen) if parent is None else parent.card.features
+    clips = _checked_clips(dataset, exclude, fold)
+    contents = survey.read_contents(clips)
+    clips, held_out = hold_out(clips, chosen.validation)
+    features = parent.card.features if parent else survey.find_features(clips, contents, chosen)
     batches = _batches(clips, features, chosen)
 
     torch.manual_seed(chosen.seed)
@@ -117,7 +119,6 @@ def _checked_clips(
         dataset = folds[fold]
     dataset = dataset.select(exclude=exclude)
     dataset.check_labels()
-    survey.check_matches(dataset.clips)
     return dataset.clips
 
 

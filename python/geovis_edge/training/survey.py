@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from msgspec import structs
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from geovis_edge.data.dataset import Clip
 from geovis_edge.data.joints import ways_to_find
 from geovis_edge.data.skeleton import Skeleton
+from geovis_edge.data.timeline import Segment
 from geovis_edge.errors import InputError
 from geovis_edge.runtime.card import MOST_CLASSES, Decoding, Features, Labels
 from geovis_edge.training.augmentation import twin
@@ -25,23 +27,47 @@ TRANSITION_PRIOR = 1.0
 log = logging.getLogger(__name__)
 
 
-def check_matches(clips: Sequence[Clip]) -> None:
-    """Report labels whose person is not tracked at their time, and refuse too many."""
-    total, unmatched = 0, []
+@dataclass
+class Contents:
+    """What the tracks hold besides positions."""
+
+    person_widths: set[int] = field(default_factory=set)
+    object_widths: set[int] = field(default_factory=set)
+    """Of appearance vectors."""
+    object_names: Counter[str] = field(default_factory=Counter)
+
+
+def read_contents(clips: Sequence[Clip]) -> Contents:
+    """Go through the tracks once. Reports labels whose person is not there, or refuses too many."""
+    contents, unmatched = Contents(), []
     for clip in clips:
         sightings: dict[str, list[float]] = {}
         for chunk in clip.tracks.chunks():
-            times = chunk.times[chunk.people.frame_of_rows()].tolist()
-            for id, time in zip(chunk.people.ids, times, strict=True):
+            people, objects = chunk.people, chunk.objects
+            times = chunk.times[people.frame_of_rows()].tolist()
+            for id, time in zip(people.ids, times, strict=True):
                 sightings.setdefault(str(id), []).append(time)
-        for (kind, id), segments in clip.labels.by_entity().items():
-            if kind == "person":
-                total += len(segments)
-                spans = [(s.start, np.inf if s.end is None else s.end) for s in segments]
-                seen = np.diff(np.searchsorted(sightings.get(id, []), spans))[:, 0]
-                unmatched += [
-                    (clip, s) for s, count in zip(segments, seen, strict=True) if not count
-                ]
+            if people.appearance is not None:
+                contents.person_widths.add(people.appearance.shape[1])
+            if objects.appearance is not None:
+                contents.object_widths.add(objects.appearance.shape[1])
+            contents.object_names.update(filter(None, objects.names or ()))
+        unmatched += [(clip, label) for label in _labels_of_nobody(clip, sightings)]
+    _report(unmatched, sum(s.entity == "person" for clip in clips for s in clip.labels))
+    return contents
+
+
+def _labels_of_nobody(clip: Clip, sightings: Mapping[str, Sequence[float]]) -> list[Segment]:
+    found = []
+    for (kind, id), segments in clip.labels.by_entity().items():
+        if kind == "person":
+            spans = [(s.start, np.inf if s.end is None else s.end) for s in segments]
+            seen = np.diff(np.searchsorted(sightings.get(id, []), spans))[:, 0]
+            found += [s for s, count in zip(segments, seen, strict=True) if not count]
+    return found
+
+
+def _report(unmatched: Sequence[tuple[Clip, Segment]], total: int) -> None:
     if not total:
         raise InputError("the dataset has no label for a person.")
     if unmatched:
@@ -70,17 +96,13 @@ def find_classes(clips: Sequence[Clip], settings: Settings) -> Classes:
     return Classes(people, objects, settings.unlabelled)
 
 
-def find_features(clips: Sequence[Clip], settings: Settings) -> Features:
+def find_features(clips: Sequence[Clip], contents: Contents, settings: Settings) -> Features:
     """The joints, appearance widths and names that the model will read."""
-    widths: dict[str, set[int]] = {"people": set(), "objects": set()}
+    held = contents if settings.appearance else Contents()
+    widths = {"people": held.person_widths, "objects": held.object_widths}
     names = Counter(zone.name for clip in clips for zone in clip.zones if settings.names != "none")
-    for clip in clips:
-        for chunk in clip.tracks.chunks():
-            for kind, found in widths.items():
-                if settings.appearance and (vectors := getattr(chunk, kind).appearance) is not None:
-                    found.add(vectors.shape[1])
-            if settings.names == "all":
-                names.update(filter(None, chunk.objects.names or ()))
+    if settings.names == "all":
+        names += contents.object_names
     for kind, found in widths.items():
         if len(found) > 1:
             raise InputError(f"appearance of {kind} must have one width, but has {sorted(found)}.")
