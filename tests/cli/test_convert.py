@@ -70,7 +70,7 @@ def test_ctrl_c_keeps_what_a_camera_recorded(run, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("events.csv -o events.csv", "is an input too"),
+        ("events.csv -o events.csv", "its own name"),
         ("events.csv -o a.xlsx", "NAME.jsonl for tracks"),
         ("events.csv b.csv -o a.csv", "only tracks"),
         ("events.csv --places z.json -o a.csv", "--places does not apply"),

@@ -21,7 +21,7 @@ def run(tmp_path, monkeypatch):
         write_timeline(clip.labels, tmp_path / f"{clip.name}.csv")
     (tmp_path / "clips.csv").write_text("clip,group\none,ann\ntwo,[bob]\n")
     model = Parrot(spell("aabb"), trained_on=[fingerprint(clips[0])])
-    monkeypatch.setattr(protocol, "_load", lambda path, backend: model)
+    monkeypatch.setattr(protocol, "_load", lambda *_, **__: model)
     app = typer.Typer()
     app.command()(evaluate)
     return lambda *args: CliRunner().invoke(app, [str(tmp_path), *args], catch_exceptions=False)

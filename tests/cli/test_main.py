@@ -72,6 +72,7 @@ def test_train_then_evaluate(geovis, tmp_path):
         ("run nothing.jsonl", "nothing.jsonl"),
         ("run clip.jsonl --model clip.jsonl", "damaged"),
         ("run clip.jsonl --backend cuda", "cuda"),
+        ("run clip.jsonl --precision int3", "int3"),
         ("run clip.jsonl --output clip.jsonl", "its own name"),
         ("run clip.jsonl --output no/out.csv", "no folder"),
         ("run clip.jsonl --backend onnxruntime", 'pip install "geovis-edge[onnxruntime]"'),

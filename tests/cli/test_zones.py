@@ -39,7 +39,7 @@ def test_it_writes_zones_and_draws_them_over_the_still(run):
         ("--plot z.png --still square.png", "1280x720.*300x300"),
         ("--plot z.txt", "picture"),
         ("--still still.jpg", "--plot"),
-        ("--plot still.jpg --still still.jpg", "also an input"),
+        ("--plot still.jpg --still still.jpg", "its own name"),
     ],
 )
 def test_a_mistake_leaves_the_old_zones_file_alone(run, tmp_path, options, message):

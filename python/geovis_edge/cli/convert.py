@@ -18,6 +18,7 @@ from geovis_edge.cli.inputs import (
     SkeletonName,
     read_input,
 )
+from geovis_edge.cli.outputs import check_outputs
 from geovis_edge.cli.tables import printable
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.errors import InputError
@@ -79,6 +80,7 @@ def convert(
     from geovis_edge.tracking.naming import name_segments
 
     kind = _kind_of(output, inputs)
+    check_outputs([*inputs, places], output)
     for option, value, fits in (
         ("--tier", tier, kind == "timeline"),
         ("--observation", observation, kind == "timeline"),
@@ -123,8 +125,6 @@ def _kind_of(output: Path, inputs: Sequence[str]) -> str:
         raise InputError(f"--output is {_OUTPUTS}, but got {output}.")
     if kind != "tracks" and len(inputs) > 1:
         raise InputError(f"only tracks (.jsonl) merge several inputs, but the output is {output}.")
-    if output.resolve() in (Path(name).resolve() for name in inputs):
-        raise InputError(f"{output} is an input too. Choose another name, so that it is kept.")
     return kind
 
 
@@ -149,8 +149,7 @@ def _convert_tracks(
         return tracks.status.summary().rstrip(".")
     if ids or places:
         tracks = name_people(tracks, ids, read_zones(places) if places else ())
-    write_tracks(tracks, output)
-    frames, people, objects = tracks.census()
+    frames, people, objects = write_tracks(tracks, output)
     return f"{frames} frames; people: {_listed(people)}; objects: {_listed(objects)}"
 
 

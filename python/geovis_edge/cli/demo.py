@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from geovis_edge.cli.outputs import check_outputs
 from geovis_edge.cli.tables import print_line
 from geovis_edge.cli.terminal import print_timeline
 from geovis_edge.runtime.events import Events
@@ -18,6 +19,7 @@ def demo(
     """Label two scripted, synthetic scenes with the bundled models."""
     from geovis_edge.simulation.tabletop import tabletop_demo
 
+    check_outputs([], plot=plot)
     clip, recognizer, console = tabletop_demo(), Recognizer("tabletop"), Console()
     timeline = recognizer.recognize(clip.tracks)
     print_line(console, 'A synthetic scene at a table, labelled by "tabletop"', "bold")

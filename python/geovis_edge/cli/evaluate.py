@@ -6,8 +6,11 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from geovis_edge.cli.backend_options import Backend
+from geovis_edge.cli.outputs import check_outputs
 from geovis_edge.cli.tables import print_json
 from geovis_edge.errors import InputError
+from geovis_edge.runtime.recognizer import DEFAULT_MODEL
 
 
 def evaluate(
@@ -15,7 +18,7 @@ def evaluate(
     model: Annotated[
         str,
         typer.Option(help="A bundled name or a file. {fold} in it stands for each fold's name."),
-    ] = "tabletop",
+    ] = DEFAULT_MODEL,
     only: Annotated[
         list[str] | None, typer.Option(metavar="GROUP", help="Score this group only; repeatable.")
     ] = None,
@@ -29,7 +32,7 @@ def evaluate(
         list[str] | None,
         typer.Option(metavar="THEIRS=OURS", help="Give a class the model's name; repeatable."),
     ] = None,
-    backend: Annotated[str, typer.Option(help="auto, cpu, cuda, tensorrt, onnxruntime.")] = "auto",
+    backend: Backend = "auto",
     plot: Annotated[Path | None, typer.Option(help="Draw people's confusion matrix.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print everything as JSON.")] = False,
 ) -> None:
@@ -37,11 +40,7 @@ def evaluate(
     from geovis_edge import evaluation
     from geovis_edge.cli.score_tables import print_report
 
-    if plot:
-        from geovis_edge.plots.confusion import plot_confusion
-        from geovis_edge.plots.figure import picture_format, save_figure
-
-        picture_format(plot)
+    check_outputs([model], plot=plot)
     with Console(stderr=True).status("Scoring"):
         report = evaluation.evaluate(
             dataset,
@@ -54,6 +53,9 @@ def evaluate(
         )
     (print_json if json else print_report)(report)
     if plot:
+        from geovis_edge.plots.confusion import plot_confusion
+        from geovis_edge.plots.figure import save_figure
+
         confusion = (report.people if report.people.sequences else report.objects).confusion
         save_figure(plot_confusion(confusion.labels, confusion.frames), plot)
 

@@ -6,7 +6,7 @@ import typer
 from rich.console import Console
 
 from geovis_edge.cli.tables import print_json, print_line, print_table
-from geovis_edge.runtime.backends import describe_backends
+from geovis_edge.runtime.backends import NAMES, describe_backends
 from geovis_edge.runtime.card import Card
 from geovis_edge.runtime.model_file import bundled_models, read_model
 
@@ -39,7 +39,7 @@ def _facts(card: Card) -> list[tuple[str, str]]:
     widths = {"people": features.person_appearance, "objects": features.object_appearance}
     return [
         ("network", f"{card.family}, {card.weights:,} weights, {', '.join(card.precisions)}"),
-        ("back ends", "cpu, onnxruntime" if card.native else "onnxruntime"),
+        ("back ends", ", ".join(b for b in NAMES if card.native or b not in ("cpu", "cuda"))),
         ("timing", "offline" if card.decoding.offline else f"live, final after {card.delay:g} s"),
         ("rate", f"{card.rate:g} steps a second"),
         ("joints", ", ".join(card.joints)),

@@ -1,8 +1,9 @@
 """The entry point, which turns a user's mistake into a line or two."""
 
+import atexit
+import gc
 import logging
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -26,6 +27,8 @@ for command in (demo, run, convert, zones, train, evaluate, summary, serve, info
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(version("geovis-edge"))
         raise typer.Exit
 
@@ -41,6 +44,10 @@ def _geovis(
 
 def main() -> None:
     """Run the command line."""
+    # The collector's walks over all modules, most of all at exit, take a sixth of a short run.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("geovis_edge")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

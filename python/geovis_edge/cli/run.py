@@ -5,24 +5,22 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich.console import Console
 
 from geovis_edge.cli import inputs as options
+from geovis_edge.cli.backend_options import Backend, Precision
+from geovis_edge.cli.outputs import check_outputs
 from geovis_edge.cli.tables import print_line, printable
 from geovis_edge.cli.terminal import print_timeline
 from geovis_edge.data.timeline import Segment, Timeline
 from geovis_edge.data.zone import Zone
-from geovis_edge.errors import InputError
 from geovis_edge.formats.timeline import write_timeline
 from geovis_edge.formats.zones import read_zones
 from geovis_edge.runtime.recognizer import DEFAULT_MODEL, Recognizer
-from geovis_edge.video import is_video
-
-if TYPE_CHECKING:
-    from geovis_edge.video.reader import VideoTracks
+from geovis_edge.video import VideoTracks
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +32,8 @@ def run(
     ],
     model: Annotated[str, typer.Option(help="A bundled model or a file.")] = DEFAULT_MODEL,
     zones: Annotated[Path | None, typer.Option(help="A zones file.")] = None,
-    backend: Annotated[str, typer.Option(help="auto, cpu or onnxruntime.")] = "auto",
+    backend: Backend = "auto",
+    precision: Precision = "auto",
     output: Annotated[Path | None, typer.Option(help="Write the timeline: .csv or .eaf.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the timeline.")] = None,
     overlay: Annotated[Path | None, typer.Option(help="Draw the labels on a video.")] = None,
@@ -47,16 +46,11 @@ def run(
     models: options.ModelsFolder = None,
 ) -> None:
     """Tell who does what in a recording, or live until Ctrl-C."""
-    _check_outputs([*inputs, model, *([str(zones)] if zones else [])], [output, plot, overlay])
-    recognizer = Recognizer(model, backend)
+    check_outputs([*inputs, model, zones], output, overlay, plot=plot)
+    recognizer = Recognizer(model, backend, precision=precision)
     card, areas = recognizer.card, read_zones(zones) if zones else []
     if not areas and not card.reads_objects and any(card.decoding.people.has_target):
         log.warning("This model finds use only at a zone. Give --zones; `geovis zones` finds them.")
-    if plot:
-        from geovis_edge.plots.figure import picture_format, save_figure
-        from geovis_edge.plots.timeline import plot_timeline
-
-        picture_format(plot)
     tracks = options.read_input(
         inputs,
         fps,
@@ -74,12 +68,7 @@ def run(
         from geovis_edge.video.overlay import check_overlay, write_overlay
 
         check_overlay(overlay, tracks)
-    video = None
-    if is_video(inputs[0]):
-        from geovis_edge.video.reader import VideoTracks
-
-        video = tracks if isinstance(tracks, VideoTracks) else None
-
+    video = tracks if isinstance(tracks, VideoTracks) else None
     if video is not None and video.live:
         timeline = _follow(recognizer, video, areas)
     else:
@@ -90,6 +79,9 @@ def run(
     else:
         print_timeline(timeline)
     if plot:
+        from geovis_edge.plots.figure import save_figure
+        from geovis_edge.plots.timeline import plot_timeline
+
         save_figure(plot_timeline(timeline), plot)
     if overlay:
         write_overlay(overlay, tracks, timeline, areas, recording)
@@ -100,18 +92,7 @@ def run(
             raise video.status.error
 
 
-def _check_outputs(inputs: Sequence[str], outputs: Sequence[Path | None]) -> None:
-    """Refuse, before any long work, an output that has no folder or would replace an input."""
-    taken = {Path(name).resolve() for name in inputs}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise InputError(f"{path} is an input or another output. Give this one its own name.")
-        if not path.parent.is_dir():
-            raise InputError(f"cannot write {path.name}: there is no folder {path.parent}.")
-        taken.add(path.resolve())
-
-
-def _follow(recognizer: Recognizer, camera: "VideoTracks", zones: Sequence[Zone]) -> Timeline:
+def _follow(recognizer: Recognizer, camera: VideoTracks, zones: Sequence[Zone]) -> Timeline:
     """Print each person's segment as it ends, until the user stops."""
     open_stream = partial(recognizer.stream, camera.skeleton, camera.size, zones)
     stream, console = open_stream(), Console()

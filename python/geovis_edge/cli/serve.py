@@ -1,13 +1,16 @@
 """geovis serve"""
 
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from msgspec.structs import replace
 
+from geovis_edge.cli.backend_options import Backend, Precision
 from geovis_edge.errors import InputError
+from geovis_edge.runtime.recognizer import Recognizer
 
 
 def serve(
@@ -18,6 +21,8 @@ def serve(
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Of the web page, in place of the file's.")
     ] = None,
+    backend: Backend = "auto",
+    precision: Precision = "auto",
 ) -> None:
     """Turn cameras into events: stored, sent to MQTT and a webhook, and shown on a web page."""
     from geovis_edge.serve import demo_site, read_site
@@ -31,4 +36,4 @@ def serve(
     with demo_site() if demo else nullcontext(read_site(file)) as settings:
         if port is not None:
             settings = replace(settings, http=replace(settings.http, port=port))
-        serve_site(settings)
+        serve_site(settings, partial(Recognizer, backend=backend, precision=precision))

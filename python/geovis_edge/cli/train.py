@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from geovis_edge.cli.outputs import check_outputs
 from geovis_edge.cli.tables import print_line
 from geovis_edge.errors import InputError
 
@@ -26,11 +27,10 @@ def train(
 ) -> None:
     """Train a model on labelled clips. Run it again to go on after an interruption."""
     from geovis_edge import training
-    from geovis_edge.plots.figure import picture_format, save_figure
+    from geovis_edge.plots.figure import save_figure
     from geovis_edge.plots.losses import plot_losses
 
-    if plot:
-        picture_format(plot)
+    check_outputs([output], plot=plot)
     if malformed := [change for change in changes or () if "=" not in change]:
         raise InputError(f'--set needs KEY=VALUE, but got "{malformed[0]}".')
     trained = training.train(

@@ -7,6 +7,7 @@ import typer
 from rich.console import Console
 
 from geovis_edge.cli.inputs import Fps, Size, SkeletonName, read_input
+from geovis_edge.cli.outputs import check_outputs
 from geovis_edge.cli.tables import figure, print_table
 from geovis_edge.errors import InputError
 
@@ -24,36 +25,29 @@ def zones(
     skeleton: SkeletonName = None,
 ) -> None:
     """Find the surfaces that people's hands use, in unlabelled tracks."""
-    from geovis_edge.formats.atomic import atomic_output
     from geovis_edge.formats.zones import write_zones
     from geovis_edge.zones import mine_zones
 
     if still and not plot:
         raise InputError("--still is the background of the plot, so it needs --plot too.")
-    sources = {Path(name).resolve() for name in (*tracks, still) if name}
-    for path in (output, plot):
-        if path and path.resolve() in sources:
-            raise InputError(f"{path} is also an input. Choose another name for the output.")
+    check_outputs([*tracks, still], output, plot=plot)
     recordings = [read_input([name], fps, size, skeleton) for name in tracks]
     if any(getattr(recording, "live", False) for recording in recordings):
         raise InputError("a live camera never ends. Record its tracks first, then find the zones.")
     if plot:
-        from geovis_edge.plots.figure import picture_format, save_figure
+        from geovis_edge.plots.figure import save_figure
         from geovis_edge.plots.zones import plot_zones, read_still
 
-        picture_format(plot)
         background = read_still(still, recordings[0].size) if still else None
-    with atomic_output(output) as draft:  # Refuses a wrong path before the long work.
-        mining = mine_zones(
-            *recordings, min_heat=min_heat, min_seconds=min_seconds, min_touches=min_touches
+    mining = mine_zones(
+        *recordings, min_heat=min_heat, min_seconds=min_seconds, min_touches=min_touches
+    )
+    if not mining.found:
+        raise InputError(
+            f"found no zone: hands reached out and rested {len(mining.places)} times, but too"
+            " seldom in one place. Record for longer, or lower --min-seconds and --min-touches."
         )
-        if not mining.found:
-            raise InputError(
-                f"found no zone: hands reached out and rested {len(mining.places)} times, but"
-                " too seldom in one place. Record for longer, or lower --min-seconds and"
-                " --min-touches."
-            )
-        write_zones(mining.zones, draft)
+    write_zones(mining.zones, output)
     rows = (
         (f.zone.name, *(figure(x, 3) for x in f.zone.box), figure(f.seconds), str(f.touches))
         for f in mining.found

@@ -41,14 +41,7 @@ class Tracks:
 
     def census(self) -> "Census":
         """Count the frames and list the ids, in one pass."""
-        frames = 0
-        people: dict[Id | None, None] = {}
-        objects: dict[Id | None, None] = {}
-        for chunk in self.chunks():
-            frames += len(chunk)
-            people.update(dict.fromkeys(chunk.people.ids))
-            objects.update(dict.fromkeys(chunk.objects.ids))
-        return Census(frames, _texts(people), _texts(objects))
+        return Census.of(self.chunks())
 
     def __iter__(self) -> Iterator[Frame]:
         for chunk in self.chunks():
@@ -64,6 +57,17 @@ class Census(NamedTuple):
     frames: int
     people: list[str]
     objects: list[str]
+
+    @classmethod
+    def of(cls, chunks: Iterable[Chunk]) -> "Census":
+        frames = 0
+        people: dict[Id | None, None] = {}
+        objects: dict[Id | None, None] = {}
+        for chunk in chunks:
+            frames += len(chunk)
+            people.update(dict.fromkeys(chunk.people.ids))
+            objects.update(dict.fromkeys(chunk.objects.ids))
+        return cls(frames, _texts(people), _texts(objects))
 
 
 def _texts(ids: Iterable[Id | None]) -> list[str]:

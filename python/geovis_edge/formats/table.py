@@ -97,7 +97,7 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         width = len(self.header)
-        lines = islice(read_lines(self.path), self.header_line, None)
+        lines = islice(read_lines(self.path, newline=""), self.header_line, None)
         for line, cells in read_cells(self.path, self.delimiter, lines, self.header_line):
             if not any(map(str.strip, cells)) or self._is_header(cells):
                 continue

@@ -26,9 +26,9 @@ def _utf8_only(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a file with their endings, read as they are needed."""
-    with _utf8_only(path), path.open(encoding="utf-8-sig", newline="") as file:
+def read_lines(path: Path, newline: str | None = None) -> Iterator[str]:
+    """The lines of a file, read as they are needed. `newline` is as in `open`."""
+    with _utf8_only(path), path.open(encoding="utf-8-sig", newline=newline) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
             if len(line) > MAX_LINE_LENGTH:
                 raise InputError(

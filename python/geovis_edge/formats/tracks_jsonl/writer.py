@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
@@ -12,7 +12,7 @@ from geovis_edge._engine import FrameChecker
 from geovis_edge.data.chunk import Chunk, Floats, Sightings
 from geovis_edge.data.frame import Frame
 from geovis_edge.data.skeleton import Skeleton, SkeletonLike
-from geovis_edge.data.tracks import Tracks, picture_size
+from geovis_edge.data.tracks import Census, Tracks, picture_size
 from geovis_edge.errors import InputError
 from geovis_edge.formats.atomic import PathLike, atomic_output
 from geovis_edge.formats.text import MAX_LINE_LENGTH
@@ -57,14 +57,19 @@ class TrackWriter:
             raise
 
 
-def write_tracks(tracks: Tracks, path: PathLike) -> None:
-    """Write a whole recording. A file at `path` is replaced only when all went well."""
+def write_tracks(tracks: Tracks, path: PathLike) -> Census:
+    """Write a whole recording, and say what it held. `path` is replaced only if all went well."""
     with atomic_output(path) as draft, draft.open("wb") as file:
         file.write(_header(tracks.skeleton, tracks.size))
-        checker = FrameChecker(tracks.skeleton, *tracks.size)
-        for chunk in tracks.chunks():
-            checker.check_chunk(chunk, tracks.source)
-            file.writelines(_lines(chunk))
+        return Census.of(_written(tracks, file))
+
+
+def _written(tracks: Tracks, file: BinaryIO) -> Iterator[Chunk]:
+    checker = FrameChecker(tracks.skeleton, *tracks.size)
+    for chunk in tracks.chunks():
+        checker.check_chunk(chunk, tracks.source)
+        file.writelines(_lines(chunk))
+        yield chunk
 
 
 def _header(skeleton: Skeleton, size: tuple[int, int]) -> bytes:
@@ -113,9 +118,11 @@ def _appearance(sightings: Sightings) -> list[Appearance | None]:
 
 
 def _short_decimals(values: Floats) -> list[Any]:
-    """Lists that print as 523.6, not 523.5999755859375, and read back as the same float32."""
-    exact = shortest = values.astype(np.float64)
+    """Rows that print as 523.6, not 523.5999755859375, and read back as the same float32."""
+    exact = shortest = values.astype(np.float64, order="C")
     for decimals in (9, 5, 2):
         rounded = exact.round(decimals)
         shortest = np.where(rounded.astype(np.float32) == values, rounded, shortest)
-    return list(shortest.tolist())
+    # As tuples of floats, which the garbage collector soon stops walking.
+    rows = shortest.view([("", np.float64)] * values.shape[-1])
+    return list(rows[..., 0].tolist())
