@@ -15,10 +15,11 @@ import threading
 import time
 from contextlib import closing
 from itertools import count
+from math import inf
 from multiprocessing import get_context
 from pathlib import Path
 from socket import IPPROTO_TCP, TCP_NODELAY, socket
-from typing import Any, cast
+from typing import cast
 from unittest.mock import patch
 
 import numpy as np
@@ -38,11 +39,12 @@ from geovis_edge.simulation.lobby import simulate_crowd
 
 RATE, PEOPLE, SCENES, SCENE_SECONDS = 10, 3, 8, 120
 BIN_SECONDS = 1e-4
+SETTLING_SECONDS = 2
 
 app = typer.Typer(add_completion=False)
 
 
-def publish(folder: Path, port: int, cameras: int, spread: bool, sent: Any) -> None:
+def publish(folder: Path, port: int, cameras: int, spread: bool) -> None:
     """Send each camera's frames, stamped with the monotonic time at which each was due."""
     client = Client(CallbackAPIVersion.VERSION2)
     client.connect("127.0.0.1", port, keepalive=0)
@@ -63,7 +65,6 @@ def publish(folder: Path, port: int, cameras: int, spread: bool, sent: Any) -> N
             client.publish(f"tracks/{camera}", b'{"time":%.5f,%b' % (due, rest))
             while client.want_write():
                 client.loop()
-        sent.value += cameras
 
 
 def write_site(folder: Path, port: int, cameras: int, model: str) -> Path:
@@ -91,23 +92,31 @@ def load(
     """Latency from a frame's sending, through Mosquitto, to its decision; CPU time; memory."""
     latencies = np.zeros(20_000, np.int64)
     decided, me = Camera.decided, psutil.Process()
+    flowing, began = threading.Event(), inf
 
     def timed(camera: Camera, frame: Frame, update: Update) -> None:
         decided(camera, frame, update)
-        latencies[min(int((time.monotonic() - frame.time) / BIN_SECONDS), len(latencies) - 1)] += 1
+        # By the time at which it was due, so that a frame on its way at either end counts rightly.
+        if began <= frame.time < began + seconds:
+            waited = time.monotonic() - frame.time
+            latencies[min(int(waited / BIN_SECONDS), len(latencies) - 1)] += 1
+        elif not flowing.is_set():
+            flowing.set()
 
     def measure() -> None:
-        while latencies.sum() < 2 * RATE * cameras:
-            time.sleep(0.1)
-        before, first, cpu, memory = latencies.copy(), sent.value, time.process_time(), []
+        nonlocal began
+        flowing.wait()
+        time.sleep(SETTLING_SECONDS)
+        began, cpu, memory = time.monotonic(), time.process_time(), []
         for _ in range(10):
             time.sleep(seconds / 10)
             memory.append(f"{me.memory_info().rss / 1e6:.0f}")
-        counts, cpu = latencies - before, time.process_time() - cpu
-        frames = int(counts.sum())
-        ranks = np.searchsorted(counts.cumsum(), [0.5 * frames, 0.99 * frames, frames])
+        cpu = time.process_time() - cpu
+        time.sleep(SETTLING_SECONDS)
+        frames = int(latencies.sum())
+        ranks = np.searchsorted(latencies.cumsum(), [0.5 * frames, 0.99 * frames, frames])
         p50, p99, most = (ranks + 1) * BIN_SECONDS * 1e3
-        rows["Frames decided, of those sent"] = f"{frames:,} of {sent.value - first:,}"
+        rows["Frames decided, of those sent"] = f"{frames:,} of {RATE * seconds * cameras:,}"
         rows["Frame to decision: median, p99, most"] = f"{p50:.1f}, {p99:.1f}, {most:.1f} ms"
         rows["CPU of the service"] = (
             f"{cpu / seconds:.0%} of a core, {1e6 * cpu / frames:.0f} µs a frame"
@@ -116,13 +125,11 @@ def load(
         os.kill(os.getpid(), signal.SIGTERM)
 
     rows: dict[str, str] = {}
-    spawn = get_context("spawn")
-    sent = spawn.Value("q", 0)
     with tempfile.TemporaryDirectory() as name, patch.object(Camera, "decided", timed):
         broker = Mosquitto(Path(name))
         site = read_site(write_site(Path(name), broker.port, cameras, model))
-        sender = spawn.Process(
-            target=publish, args=(Path(name), broker.port, cameras, spread, sent), daemon=True
+        sender = get_context("spawn").Process(
+            target=publish, args=(Path(name), broker.port, cameras, spread), daemon=True
         )
         broker.start()
         try:
