@@ -11,7 +11,6 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +19,7 @@ import numpy as np
 import typer
 from scipy.optimize import linear_sum_assignment
 
+from benchmarks.recordings import repeated
 from geovis_edge.data.zone import Zone
 from geovis_edge.formats.tracks_jsonl import read_tracks_jsonl, write_tracks
 from geovis_edge.simulation.lobby import simulate_lobby
@@ -63,9 +63,8 @@ def accuracy(seeds: range, minutes: float) -> dict[str, float]:
 def write_day(path: Path, seed: int) -> int:
     """Write one hour at 15 fps 24 times over, and return the number of skeletons."""
     hour = simulate_lobby(seed, 3600, machines=3).clip.tracks
-    day = [replace(c, times=c.times + 3600 * n) for n in range(24) for c in hour.chunks()]
-    write_tracks(replace(hour, chunks=lambda: day), path)
-    return sum(len(chunk.people.ids) for chunk in day)
+    write_tracks(repeated(hour, 3600, 24), path)
+    return 24 * sum(len(chunk.people.ids) for chunk in hour.chunks())
 
 
 def mine_file(path: Path) -> dict[str, float]:
