@@ -1,19 +1,12 @@
-cmake_minimum_required(VERSION 3.18...4.0)
+cmake_minimum_required(VERSION 3.20...4.0)
 project(geovis_edge LANGUAGES CXX)
 
 option(GEOVIS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+set(GEOVIS_CUDA AUTO CACHE STRING "AUTO (if nvcc is found), ON, OFF, or STRICT (no register spills)")
 
-set(CMAKE_CXX_STANDARD 17)
-set(CMAKE_CXX_STANDARD_REQUIRED ON)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-
-find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(pybind11 CONFIG REQUIRED)
+include(cmake/common.cmake)
 find_package(Threads REQUIRED)
 
-include_directories(csrc)
-add_compile_options(-Wall -Wextra -fno-math-errno -fno-trapping-math)
 if(GEOVIS_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                       -D_GLIBCXX_ASSERTIONS -O1 -g1)
@@ -23,6 +16,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS csrc/*/*.cc)
 file(GLOB kernels CONFIGURE_DEPENDS csrc/ops/*_cpu.cc)
 list(REMOVE_ITEM sources ${kernels})
+list(FILTER sources EXCLUDE REGEX "/csrc/gpu/[^/]*$")
 # This adds link-time optimisation. The kernels stay out of it, so no code crosses instruction sets.
 pybind11_add_module(_engine ${sources})
 target_link_libraries(_engine PRIVATE Threads::Threads)
@@ -42,3 +36,17 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 install(TARGETS _engine DESTINATION geovis_edge)
+
+if(GEOVIS_CUDA)
+  # JetPack leaves its toolkit off PATH.
+  find_program(CMAKE_CUDA_COMPILER NAMES $ENV{CUDACXX} nvcc PATHS /usr/local/cuda/bin)
+  set(nvcc_says "")
+  if(CMAKE_CUDA_COMPILER)
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_says)
+  endif()
+  if(nvcc_says MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_GREATER_EQUAL 12.6)
+    include(cmake/cuda.cmake)
+  elseif(NOT GEOVIS_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "GEOVIS_CUDA is ${GEOVIS_CUDA}, but no nvcc of CUDA 12.6 or newer was found")
+  endif()
+endif()

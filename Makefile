@@ -1,10 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-CPP := $(shell find csrc -name '*.cc' -o -name '*.h')
+CPP := $(shell find csrc tests -name '*.cc' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 DATA ?= ../shared/data
 
-.PHONY: help demo test lint format sanitize install-check benchmark clean
+.PHONY: help demo test lint format sanitize install-check benchmark gpu-check clean
 
 help: ## List the chores
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' Makefile
@@ -29,7 +29,8 @@ format: .venv/tools ## Format Python and C++
 
 # -S keeps out the editable install, which would win over the sanitized one.
 sanitize: .venv/tools ## Run the engine's tests under AddressSanitizer and UBSan
-	$(PIP) --no-deps --upgrade --target build/sanitized -C cmake.define.GEOVIS_SANITIZE=ON .
+	$(PIP) --no-deps --upgrade --target build/sanitized -C cmake.define.GEOVIS_SANITIZE=ON \
+		-C cmake.define.GEOVIS_CUDA=OFF .
 	PYTHONPATH=build/sanitized:$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])') \
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0 $(BIN)/python -S -m pytest --capture=sys tests/runtime tests/nn/test_parity.py
@@ -41,6 +42,9 @@ benchmark: .venv/tools ## Time a frame, beside the peers
 	$(PIP) openvino
 	$(BIN)/python -m benchmarks.latency
 
+gpu-check: ## With no network: build for this GPU, test, sanitize, time, and write a report
+	$(firstword $(wildcard $(BIN)/python) $(PYTHON)) -m benchmarks.gpu.check $(REPORT)
+
 clean: ## Remove the environment and the builds
 	rm -rf .venv build
 
@@ -48,7 +52,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 	$(PIP) 'pip>=25.1'
 
-.venv/engine: pyproject.toml CMakeLists.txt $(CPP) | $(BIN)/python
+.venv/engine: pyproject.toml CMakeLists.txt $(wildcard cmake/*) $(CPP) | $(BIN)/python
 	$(PIP) --editable . -C build-dir=build/editable
 	touch $@
 

@@ -1,37 +1,16 @@
 """The engine and ONNX Runtime against PyTorch, which defines GeoVis-GNN."""
 
-import msgspec
-import numpy as np
 import pytest
-import torch
+from tests.nn.parity import assert_agrees, fresh_geovis, inputs_of
 
 import geovis_edge as gv
 from geovis_edge import _engine
 from geovis_edge.nn.geovis import GeoVisSizes
-from geovis_edge.nn.interface import Inputs
 from geovis_edge.runtime.backends import start_engine
-from geovis_edge.runtime.camera import camera_for
-from geovis_edge.runtime.card import Decoding, Features, Labels
 from geovis_edge.runtime.model_file import read_model
-from geovis_edge.simulation.tabletop import simulate_tabletop
 from geovis_edge.training import PRESETS, load_model
 
 INSTRUCTION_SETS = _engine.instruction_sets()
-
-
-def inputs_of(features, recordings, state_width):
-    cameras = [camera_for(features, t.skeleton, t.size, None) for t in recordings]
-    arrays = _engine.featurize(features, cameras, recordings)["inputs"]
-    return arrays | {"state": np.zeros((arrays["tracks"].shape[1], state_width), np.float32)}
-
-
-@torch.no_grad()
-def assert_agrees(engine, network, inputs):
-    outputs = engine.forward(inputs)
-    # A gate is discontinuous, so the reference takes the same side of each.
-    network.gate.forced = torch.tensor(outputs[3] > 0)
-    for got, wanted in zip(outputs, network.eval()(*Inputs.of(inputs, 0)), strict=True):
-        np.testing.assert_allclose(got, wanted.numpy(), atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("backend", [*INSTRUCTION_SETS, "onnxruntime"])
@@ -52,43 +31,13 @@ def test_bundled_models_agree_on_real_clips(name, backend, shared_data, monkeypa
         )
 
 
-def labels(count):
-    return Labels(tuple(map(str, range(count))), ((0.0,) * count,) * count, (True,) * count)
-
-
-def assert_fresh_network_agrees(sizes, instruction_set, scenes, offline=False, **changes):
-    joints = gv.Skeleton.of("coco17").joints
-    features = msgspec.structs.replace(Features(joints, 10, 2, 4, 1e4), **changes)
-    decoding = Decoding(labels(5), labels(3), window=3, lag=2, offline=offline)
-    torch.manual_seed(0)
-    network = sizes.build(features, decoding)
-    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
-    native = _engine.Network.native("geovis", instruction_set, weights, features, decoding)
-
-    recordings = []
-    for people, objects in scenes:
-        frames = simulate_tabletop(max(people, 1), max(objects, 1), duration=0.4).tracks
-        kept = [
-            gv.Frame(
-                f.time,
-                f.keypoints[:people],
-                f.person_ids[:people],
-                f.boxes[:objects],
-                f.object_ids[:objects],
-            )
-            for f in frames
-        ]
-        recordings.append(gv.Tracks.from_frames(kept, "coco17", frames.size))
-    plain = msgspec.structs.replace(features, person_appearance=0, object_appearance=0)
-    inputs, rng = inputs_of(plain, recordings, network.state_width), np.random.default_rng(0)
-    widths = {
-        "person_appearance": features.person_appearance,
-        "object_appearance": features.object_inputs,
-        "state": network.state_width,
-    }
-    for name, width in widths.items():
-        inputs[name] = rng.uniform(-1, 1, (len(inputs[name]), width)).astype(np.float32)
-    assert_agrees(_engine.Engine(features, decoding, native, 1), network, inputs)
+def assert_fresh_network_agrees(sizes, instruction_set, *arguments, **changes):
+    case = fresh_geovis(sizes, *arguments, **changes)
+    case.assert_agrees(
+        _engine.Network.native(
+            "geovis", instruction_set, case.weights, case.features, case.decoding
+        )
+    )
 
 
 @pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS)

@@ -4,50 +4,24 @@ import msgspec
 import numpy as np
 import pytest
 import torch
+from tests.nn.parity import assert_agrees
+from tests.nn.scenes import DECODING, FEATURES, fresh, lobby_inputs
 
 import geovis_edge as gv
 from geovis_edge import _engine
 from geovis_edge.nn.interface import Inputs
 from geovis_edge.nn.scene import SceneSizes
 from geovis_edge.runtime.backends import start_engine
-from geovis_edge.runtime.camera import camera_for
-from geovis_edge.runtime.card import Decoding, Features, Labels
 from geovis_edge.runtime.model_file import read_model
-from geovis_edge.simulation.lobby import simulate_crowd
-from geovis_edge.simulation.noise import POSELIFT
-from geovis_edge.training import PRESETS, Settings
+from geovis_edge.training import Settings
 
 INSTRUCTION_SETS = _engine.instruction_sets()
-FEATURES = Features(PRESETS["scene"].joints, 5, 0, 4, 4.0, zones_only=True)
-DECODING = Decoding(Labels(tuple("abc"), ((0.0,) * 3,) * 3, (True,) * 3), Labels(), 4, 3)
-
-
-def lobby_inputs(features, state_width, machines=6):
-    clip = simulate_crowd(5, 6, machines=machines, noise=POSELIFT).clip
-    camera = camera_for(features, clip.tracks.skeleton, clip.tracks.size, clip.zones)
-    arrays = _engine.featurize(features, [camera], [clip.tracks])["inputs"]
-    state = np.random.default_rng(0).uniform(-1, 1, (arrays["tracks"].shape[1], state_width))
-    return arrays | {"state": state.astype(np.float32)}
-
-
-def fresh(sizes, features=FEATURES, decoding=DECODING):
-    torch.manual_seed(0)
-    network = sizes.build(features, decoding).eval().requires_grad_(False)
-    for block in network.blocks:
-        block.graph.node_bias.normal_()
-    return network
 
 
 def native(network, instruction_set, features=FEATURES, decoding=DECODING):
     weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
     built = _engine.Network.native("scene", instruction_set, weights, features, decoding)
     return _engine.Engine(features, decoding, built, 1)
-
-
-@torch.no_grad()
-def assert_agrees(engine, network, inputs):
-    for got, wanted in zip(engine.forward(inputs), network(*Inputs.of(inputs, 0)), strict=True):
-        np.testing.assert_allclose(got, wanted.numpy(), atol=1e-4, rtol=1e-5)
 
 
 @pytest.mark.parametrize("backend", [*INSTRUCTION_SETS, "onnxruntime"])

@@ -1,5 +1,6 @@
 """Choosing what runs a model's network, and proving it on the model's probe."""
 
+from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple, Protocol, cast
 
@@ -12,6 +13,9 @@ from geovis_edge.runtime.model_file import Model
 
 NAMES = ("cpu", "cuda", "onnxruntime")
 """Each is a module here, imported only when it is asked for."""
+
+LEAST_WEIGHTS_FOR_GPU = 1_000_000
+"""With fewer, a CPU ends one stream's step before a GPU has been reached."""
 
 PROBE_TOLERANCE = 1e-3
 REDUCED_PROBE_TOLERANCE = 0.05
@@ -49,6 +53,9 @@ def start_engine(model: Model, backend: str, threads: int, precision: str = "aut
     card = model.card
     if backend == "auto":
         backend = "cpu" if card.native else "onnxruntime"
+        if card.native and card.weights >= LEAST_WEIGHTS_FOR_GPU:
+            with suppress(BackendError):
+                return start_engine(model, "cuda", threads, precision)
     module = _module(backend)
     offered = module.precisions(card)
     if precision == "auto":
@@ -61,7 +68,7 @@ def start_engine(model: Model, backend: str, threads: int, precision: str = "aut
     try:
         network = module.network(model, precision, threads)
         engine = _engine.Engine(card.features, card.decoding, network, threads)
-        if not _reproduces_probe(engine, model, precision):
+        if not reproduces_probe(engine, model, precision):
             raise ModelError(
                 f"it does not reproduce its probe in {precision}. The file is damaged, or its"
                 ' network was changed and needs backend="onnxruntime".'
@@ -71,13 +78,8 @@ def start_engine(model: Model, backend: str, threads: int, precision: str = "aut
     return Started(backend, precision, engine)
 
 
-def _module(name: str) -> Backend:
-    if name not in NAMES:
-        raise BackendError(f'back end "{name}" is unknown. Use auto, {", ".join(NAMES)}.')
-    return cast(Backend, import_module(f"{__name__}.{name}"))
-
-
-def _reproduces_probe(engine: _engine.Engine, model: Model, precision: str) -> bool:
+def reproduces_probe(engine: _engine.Engine, model: Model, precision: str) -> bool:
+    """Whether an engine gives what PyTorch gave, as nearly as its precision allows."""
     outputs = zip(engine.forward(model.probe_inputs), model.probe_outputs, strict=True)
     pairs = [(got.ravel(), wanted.ravel()) for got, wanted in outputs]
     if precision == "float32":
@@ -90,3 +92,9 @@ def _reproduces_probe(engine: _engine.Engine, model: Model, precision: str) -> b
     return all(
         norm(got - wanted) <= REDUCED_PROBE_TOLERANCE * norm(wanted) for got, wanted in pairs
     )
+
+
+def _module(name: str) -> Backend:
+    if name not in NAMES:
+        raise BackendError(f'back end "{name}" is unknown. Use auto, {", ".join(NAMES)}.')
+    return cast(Backend, import_module(f"{__name__}.{name}"))

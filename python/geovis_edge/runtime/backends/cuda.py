@@ -1,7 +1,6 @@
 """The native engine on an NVIDIA GPU, through our own kernels."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from geovis_edge import _engine
@@ -14,12 +13,13 @@ MODULE = "geovis_edge._cuda"
 
 def load() -> Any:
     """The compiled CUDA module. It imports without a driver."""
-    if find_spec(MODULE) is None:
+    try:
+        return import_module(MODULE)
+    except ModuleNotFoundError:
         raise BackendError(
-            "this geovis-edge was built without cuda. Put the CUDA toolkit's nvcc on PATH, and"
+            "this geovis-edge was built without cuda. Put nvcc (CUDA 12.6 or newer) on PATH, and"
             " install the package again."
-        )
-    return import_module(MODULE)
+        ) from None
 
 
 def status() -> str:

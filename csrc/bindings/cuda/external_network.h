@@ -1,0 +1,55 @@
+// A network whose kernels Python launches, as TensorRT's are. Buffers and state stay ours.
+#pragma once
+
+#include <pybind11/stl.h>
+
+#include <optional>
+
+#include "gpu/network.h"
+#include "models/graph_tensors.h"
+
+namespace geovis::bindings {
+
+namespace py = pybind11;
+
+class ExternalNetwork final : public gpu::GpuNetwork {
+ public:
+  ExternalNetwork(py::function run, FeatureSpec features, int state_width)
+      : GpuNetwork(std::move(features), state_width, false), run_(std::move(run)) {}
+
+  // TensorRT reserves memory for the most rows that may come.
+  int preferred_rows() const override { return 512; }
+
+  void forward(const Inputs& inputs, const Outputs& outputs, Scratch& scratch) const override {
+    // The thread whose turn it is needs the GIL, so none may wait for its own turn holding it.
+    std::optional<py::gil_scoped_release> unlocked;
+    if (PyGILState_Check()) unlocked.emplace();
+    GpuNetwork::forward(inputs, outputs, scratch);
+  }
+
+ private:
+  Matrix enqueue(gpu::Queue& queue, const Inputs& inputs, const Outputs& outputs,
+                 Scratch& scratch) const override {
+    Inputs in = inputs;
+    Outputs out = outputs;
+    out.state = scratch.matrix(outputs.state.rows, outputs.state.columns);
+    queue.send(stream_.get());
+
+    const py::gil_scoped_acquire locked;
+    py::dict tensors;
+    const auto name = [&](const char* key, const void* values, const Shape& shape) {
+      tensors[key] =
+          py::make_tuple(reinterpret_cast<uintptr_t>(values), py::tuple(py::cast(shape)));
+    };
+    each_input(in, features_, name);
+    name("state", outputs.state.data, {out.state.rows, out.state.columns});
+    const char* const* output_name = kOutputNames;
+    for (Matrix m : in_order(out)) name(*output_name++, m.data, {m.rows, m.columns});
+    run_(tensors, reinterpret_cast<uintptr_t>(stream_.get()));
+    return out.state;
+  }
+
+  py::function run_;
+};
+
+}  // namespace geovis::bindings

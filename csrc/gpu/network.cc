@@ -1,0 +1,130 @@
+#include "gpu/network.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/weights.h"
+#include "models/families.h"
+
+namespace geovis::gpu {
+namespace {
+
+constexpr size_t kMostGraphs = 256;
+// A longer one is a recording's, whose size may never come again.
+constexpr size_t kMostKernelsInGraph = 128;
+
+float* take(Scratch& scratch, int64_t count) {
+  constexpr int kColumns = 64;
+  return scratch.matrix(static_cast<int>(divide_up(count, kColumns)), kColumns).data;
+}
+
+template <class Model>
+class NativeNetwork final : public GpuNetwork {
+ public:
+  NativeNetwork(Model model, std::unique_ptr<GpuWeights> store, bool half, FeatureSpec features)
+      : GpuNetwork(std::move(features), model.state_width(), true),
+        model_(std::move(model)),
+        store_(std::move(store)),
+        half_(half) {}
+
+ private:
+  Matrix enqueue(Queue& queue, const Inputs& inputs, const Outputs& outputs,
+                 Scratch& scratch) const override {
+    model_.forward(Cuda{queue, half_}, inputs, outputs, scratch);
+    return outputs.state;
+  }
+
+  const Model model_;
+  const std::unique_ptr<GpuWeights> store_;
+  const bool half_;
+};
+
+}  // namespace
+
+GpuNetwork::GpuNetwork(FeatureSpec features, int state_width, bool replayable)
+    : features_(std::move(features)),
+      state_width_(state_width),
+      replayable_(replayable),
+      states_(std::make_shared<StatePool>(state_width)) {}
+
+void GpuNetwork::forward(const Inputs& inputs, const Outputs& outputs, Scratch&) const {
+  const std::lock_guard lock(mutex_);
+  const OnDevice on(device_);
+  const Bucket bucket = Bucket::around(inputs, features_);
+  pinned_.reset();
+  float* const pinned = take(pinned_, PaddedStep(bucket, features_, outputs, nullptr).end);
+  PaddedStep host(bucket, features_, outputs, pinned);
+  host.fill(inputs, features_);
+  try {
+    route_state(outputs, host);
+    launch(bucket, host, pinned);
+    check(cudaStreamSynchronize(stream_.get()), "running a step");
+  } catch (...) {
+    // What was launched must end before its memory is used again, and unwritten state is no state.
+    cudaStreamSynchronize(stream_.get());
+    for (int t = 0; outputs.kept && t < outputs.state.rows; ++t) {
+      if (host.routes[t].to && !host.routes[t].from) outputs.kept[t]->reset();
+    }
+    throw;
+  }
+  host.read(outputs);
+  if (!outputs.kept) {
+    std::copy_n(host.outputs.state.data, int64_t{outputs.state.rows} * state_width_,
+                outputs.state.data);
+  }
+}
+
+void GpuNetwork::route_state(const Outputs& outputs, const PaddedStep& host) const {
+  std::fill_n(host.routes, host.inputs.tracks.count, StateRoute{});
+  for (int t = 0; t < outputs.state.rows; ++t) {
+    StateRoute& route = host.routes[t];
+    if (outputs.kept) {
+      KeptState& kept = *outputs.kept[t];
+      route.from = kept.get();
+      if (!kept) kept = states_->take();
+      route.to = kept.get();
+    } else {
+      route.from = route.to = host.outputs.state.row(t);
+      std::copy_n(outputs.state.row(t), state_width_, route.to);
+    }
+  }
+}
+
+void GpuNetwork::launch(Bucket bucket, const PaddedStep& host, float* pinned) const {
+  // A graph holds addresses.
+  const auto forget_stale_graphs = [this] {
+    const size_t moves = pinned_.moves() + scratch_.moves();
+    if (std::exchange(moves_, moves) != moves || graphs_.size() > kMostGraphs) graphs_.clear();
+  };
+  forget_stale_graphs();
+  auto found = graphs_.find(bucket.key());
+  if (found == graphs_.end()) {
+    scratch_.reset();
+    float* const memory = take(scratch_, host.end);
+    const PaddedStep device(bucket, features_, host.outputs, memory);
+    Queue queue;
+    upload(queue, {pinned, memory, host.inputs_end, host.routes, device.outputs.state});
+    const Matrix state = enqueue(queue, device.inputs, device.outputs, scratch_);
+    download(queue, {memory + host.inputs_end, pinned + host.inputs_end,
+                     host.scores_end - host.inputs_end, device.routes, state});
+    if (!replayable_ || queue.size() > kMostKernelsInGraph) return queue.send(stream_.get());
+    forget_stale_graphs();
+    found = graphs_.emplace(bucket.key(), queue.to_graph()).first;
+  }
+  check(cudaGraphLaunch(found->second.get(), stream_.get()), "launching a step");
+}
+
+std::shared_ptr<Network> native_network(const std::string& family, bool half,
+                                        const Tensors& tensors, const FeatureSpec& features,
+                                        const DecodingSpec& decoding) {
+  current_device();
+  auto store = std::make_unique<GpuWeights>(half);
+  Weights weights(tensors, *store);
+  return with_model<Cuda>(family, weights, features, decoding,
+                          [&](auto model) -> std::shared_ptr<Network> {
+                            return std::make_shared<NativeNetwork<decltype(model)>>(
+                                std::move(model), std::move(store), half, features);
+                          });
+}
+
+}  // namespace geovis::gpu
