@@ -90,7 +90,7 @@ def main(report: Annotated[Path, typer.Argument()] = FOLDER / "report.json") -> 
     settings = ["-Ccmake.define.GEOVIS_CUDA=STRICT", f"-Cbuild-dir={FOLDER / 'cmake'}"]
     steps = [run("build", [sys.executable, "-m", "pip", "install", *offline, *settings, "."])]
     if steps[0]["passed"]:
-        ask = "import geovis_edge.runtime.backends.cuda as c, json; print(json.dumps(c.load().device()))"
+        ask = "import json, geovis_edge._cuda as cuda; print(json.dumps(cuda.device()))"
         steps.append(run("gpu", [*PYTHON[:2], "-c", ask], gives_json=True))
     if steps[-1]["passed"]:
         # Each needs a core and about 2 GB, and a Jetson has few of either.

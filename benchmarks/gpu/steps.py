@@ -86,7 +86,7 @@ def measure(model: Model, streams: int, precision: str, seconds: float, compiled
     one, scores, _ = network_traffic(model, clips[:1])
     laps: list[float] = []
     calls = {"ours": timed_push(model, precision, clips, laps)}
-    for compiles in {False, compiled}:
+    for compiles in sorted({False, compiled}):
         name = "PyTorch, compiled" if compiles else "PyTorch"
         calls[name], got = graph_step(model, repeated(one, streams), precision, compiles)
         error = np.abs(got[: streams * scores.size].reshape(streams, -1) - scores.ravel())
@@ -121,12 +121,10 @@ def main(
     if json:
         print_json(cases)
         return
-    rows = [
-        (c.model, str(c.streams), c.precision)
-        + tuple(f"{ms:.3f}" for ms in (c.push_ms, c.step_ms, c.step_p99_ms, *c.peers_ms.values()))
-        + (f"{c.speedup:.1f}x",)
-        for c in cases
-    ]
+    rows = []
+    for c in cases:
+        times = (f"{ms:.3f}" for ms in (c.push_ms, c.step_ms, c.step_p99_ms, *c.peers_ms.values()))
+        rows.append((c.model, str(c.streams), c.precision, *times, f"{c.speedup:.1f}x"))
     heads = (
         "model",
         "streams",

@@ -11,7 +11,7 @@ from geovis_edge.errors import BackendError, ModelError
 from geovis_edge.runtime.card import Card
 from geovis_edge.runtime.model_file import Model
 
-NAMES = ("cpu", "cuda", "onnxruntime")
+NAMES = ("cpu", "cuda", "tensorrt", "onnxruntime")
 """Each is a module here, imported only when it is asked for."""
 
 LEAST_WEIGHTS_FOR_GPU = 1_000_000
@@ -48,6 +48,19 @@ def describe_backends() -> dict[str, str]:
     return {name: _module(name).status() for name in NAMES}
 
 
+def choose_precision(card: Card, backend: str, precision: str) -> str:
+    """`auto` is the back end's fastest that passed the model's label check."""
+    offered = _module(backend).precisions(card)
+    if precision == "auto":
+        precision = next((name for name in offered if name in card.precisions), "float32")
+    if precision not in offered:
+        raise BackendError(
+            f'the "{backend}" back end has no precision "{precision}" here.'
+            f" Use auto, {', '.join(offered)}."
+        )
+    return precision
+
+
 def start_engine(model: Model, backend: str, threads: int, precision: str = "auto") -> Started:
     """Load a model into a back end. What was asked for by name runs, or is an error."""
     card = model.card
@@ -56,17 +69,9 @@ def start_engine(model: Model, backend: str, threads: int, precision: str = "aut
         if card.native and card.weights >= LEAST_WEIGHTS_FOR_GPU:
             with suppress(BackendError):
                 return start_engine(model, "cuda", threads, precision)
-    module = _module(backend)
-    offered = module.precisions(card)
-    if precision == "auto":
-        precision = next((name for name in offered if name in card.precisions), "float32")
-    if precision not in offered:
-        raise BackendError(
-            f'the "{backend}" back end has no precision "{precision}" here.'
-            f" Use auto, {', '.join(offered)}."
-        )
+    precision = choose_precision(card, backend, precision)
     try:
-        network = module.network(model, precision, threads)
+        network = _module(backend).network(model, precision, threads)
         engine = _engine.Engine(card.features, card.decoding, network, threads)
         if not reproduces_probe(engine, model, precision):
             raise ModelError(

@@ -39,7 +39,7 @@ def network(model: Model, precision: str, threads: int) -> _engine.Network:
     if not card.native:
         raise BackendError(
             f'the "cuda" back end does not have the network of {model.source}.'
-            ' Use backend="tensorrt" or "onnxruntime".'
+            ' Use backend="onnxruntime".'
         )
     built: _engine.Network = load().network(
         card.family, precision == "float16", model.weights, card.features, card.decoding
