@@ -10,6 +10,7 @@ from geovis_edge.errors import InputError
 from geovis_edge.serve import store as store_module
 from geovis_edge.serve.store import MIGRATIONS, Query, Store
 
+RELEASED = Path(__file__).parents[1] / "released" / "0.1.0"
 OPEN = {"end_time": None, "end_reason": None}
 
 
@@ -68,7 +69,7 @@ def test_a_receiver_that_is_no_longer_set_keeps_nothing_back(store, tmp_path):
 
 def test_a_database_of_version_1_opens_now_and_after_a_further_step(tmp_path, monkeypatch):
     path = tmp_path / "old.db"
-    execute(path, Path(__file__).with_name("schema_1.sql").read_text())
+    execute(path, (RELEASED / "events.sql").read_text())
     for steps in (MIGRATIONS, (*MIGRATIONS, "ALTER TABLE events ADD COLUMN note TEXT;")):
         monkeypatch.setattr(store_module, "MIGRATIONS", steps)
         with closing(Store(path, ["mqtt"])) as store:
