@@ -74,6 +74,8 @@ def test_folds_csv_spells_out_the_protocol(folder, saved):
         ("clips.csv", "clip,group\n01,anna\n", 'no row for clip "02"'),
         ("folds.csv", ROLES + "x,01,train\nx,01,test\n", "line 3: .* both trains and tests"),
         ("clips.csv", LISTING.replace("ben", "Anna"), 'line 4: "Anna" looks like "anna"'),
+        ("clips.csv", LISTING + "5 Mar 2024,eve\n", "line 5: .* spreadsheet made a date"),
+        ("folds.csv", ROLES + "x,01,train\nX,02,test\n", 'line 3: "X" looks like "x"'),
         ("folds.csv", ROLES + "x,01,valid\n", "line 2: .*train or test"),
         ("folds.csv", ROLES + "x,01,test\n", "needs both"),
         ("04.jsonl", "", "04.jsonl has no labels"),

@@ -116,6 +116,13 @@ def test_mediapipe_tables_give_the_same_pixels(saved, content):
     assert frame.keypoints.tolist() == [[[200 * x, 100 * y, 1] for *_, x, y in LANDMARKS]]
 
 
+@pytest.mark.parametrize("cell", ["", "NaN", "None", "n/a", "#N/A"])
+def test_a_mediapipe_landmark_without_a_value_is_missing(saved, cell):
+    rows = f"frame,landmark,x,y\n0,0,{cell},{cell}\n0,1,0.5,0.5\n"
+    (frame,) = read_tracks(saved("a.csv", rows), **VIDEO)
+    np.testing.assert_equal(frame.keypoints[0, :2, :2], [[np.nan, np.nan], [100, 50]])
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [

@@ -26,7 +26,7 @@ def test_numpy_numbers_are_written(tmp_path):
 def test_labelme_shapes_become_their_bounding_boxes(saved):
     shapes = [
         ("bin", "rectangle", [[100, 50], [20, 10]], None),
-        ("bin", "circle", [[100, 50], [106, 58]], None),
+        ("bin ", "circle", [[100, 50], [106, 58]], None),
         ("bin1", "polygon", [[0, 0], [40, 0], [20, 30]], 4),
         ("bin1", "polygon", [[150, 80], [260, 80], [160, 90]], 4),
         ("edge", "line", [[0, 0], [9, 9]], None),

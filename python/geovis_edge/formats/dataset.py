@@ -121,7 +121,10 @@ def _read_splits(path: Path, files: Mapping[str, Path]) -> list[Split]:
     if not path.exists():
         return []
     folds: dict[str, dict[str, str]] = {}
-    for row in Table.with_columns(path, ("fold", "clip", "role")):
+    rows = list(Table.with_columns(path, ("fold", "clip", "role")))
+    for slip in _slips((row.name("fold"), row.where) for row in rows):
+        raise InputError(f"{slip} Spell a fold one way.")
+    for row in rows:
         fold, name, role = row.name("fold"), _clip_name(row, files), keyword(row.name("role"))
         if role not in ("train", "test"):
             raise InputError(f'{row.where}: "role" must be train or test, but is "{role}".')
@@ -144,5 +147,9 @@ def _clip_name(row: Row, files: Mapping[str, Path]) -> str:
     typed = keyword(name).removesuffix(".jsonl").lstrip("0")
     matches = [known for known in files if keyword(known).lstrip("0") == typed]
     if len(matches) != 1:
-        raise InputError(f'{row.where}: there is no clip "{name}": expected {name}.jsonl.')
+        hint = " If a spreadsheet made a date of it, type the name after an apostrophe."
+        raise InputError(
+            f'{row.where}: there is no clip "{name}": expected {name}.jsonl.'
+            + (hint if name.isdigit() or name_to_cell(name) != name else "")
+        )
     return matches[0]

@@ -47,7 +47,7 @@ def read_labelme(path: Path) -> list[tuple[str, Box]]:
             shape.shape_type in _WITHOUT_AREA or shape.label in _IGNORED_LABELS
         ):
             group = f"shape {index}" if shape.group_id is None else f"group {shape.group_id}"
-            groups.setdefault((shape.label, group), []).extend(shape.outline())
+            groups.setdefault((shape.label.strip(), group), []).extend(shape.outline())
     if document.shapes and not groups:
         raise InputError(f"{path} has no shape with an area. Draw rectangles or polygons.")
     uses = Counter(label for label, _ in groups)

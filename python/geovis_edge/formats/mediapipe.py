@@ -145,6 +145,6 @@ def _number(row: Row, column: str) -> float:
     try:
         return float(text.replace(",", "."))
     except ValueError:
-        if text.strip().lower() in ("", "none", "null", "na"):
+        if text.strip().lower() in ("", "none", "null", "na", "n/a", "#n/a"):
             return math.nan
         raise InputError(f'{row.where}: "{column}" must be a number, but is "{text}".') from None
