@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from geovis_edge.errors import InputError
 from geovis_edge.tracking.boxes import Boxes, centers, extents, grown, intersections, overlaps
 
+Mask = NDArray[np.bool_]
+
 MIN_JOINT_CONFIDENCE = 0.3
 MIN_OVERLAP = 0.2
 MIN_WEAK_OVERLAP = 0.4
@@ -32,10 +34,6 @@ class _Track:
     @property
     def name(self) -> str | None:
         return max(self.votes, key=self.votes.__getitem__, default=None)
-
-    def expected(self, time: float) -> Boxes:
-        shift = self.velocity * min(time - self.time, COAST_SECONDS)
-        return np.asarray(self.box + np.tile(shift, 2))
 
     def move(self, box: Boxes, time: float) -> None:
         if (elapsed := time - self.time) > 0:
@@ -119,48 +117,54 @@ class Tracker:
         time: float,
         boxes: Boxes,
         names: Sequence[str | None],
-        strong: NDArray[np.bool_],
-        weak: NDArray[np.bool_],
+        strong: Mask,
+        weak: Mask,
     ) -> dict[int, _Track]:
         """Strong boxes by overlap, weak ones by overlap, then strong ones by nearness."""
         tracks = list(self._tracks.values())
         if not tracks or not len(boxes):
             return {}
-        expected = np.array([track.expected(time) for track in tracks])
+        ages = np.array([time - track.time for track in tracks])
+        shifts = np.array([t.velocity for t in tracks]) * np.minimum(ages, COAST_SECONDS)[:, None]
+        expected = np.array([track.box for track in tracks]) + shifts[:, [0, 1, 0, 1]]
         overlap = overlaps(boxes, expected)
-        box_sizes = extents(boxes).max(1)[:, None]
-        track_sizes = extents(expected).max(1)[None]
-        larger = np.maximum(box_sizes, track_sizes).clip(1e-9)
-        leap = np.linalg.norm(centers(boxes)[:, None] - centers(expected)[None], axis=-1) / larger
-        alike = larger <= MAX_SIZE_RATIO * np.minimum(box_sizes, track_sizes)
         renamed = np.array(names, object)[:, None] != np.array([t.name for t in tracks], object)
-        # Someone who walks into the picture grows from a head to a body.
-        smaller = np.minimum(extents(boxes).prod(1)[:, None], extents(expected).prod(1))
-        nested = (intersections(boxes, expected) > smaller / 2) & ~renamed
-        near = (leap <= MAX_LEAP) & (nested | (alike & (~renamed | (overlap > 0))))
-        staleness = np.array([time - track.time for track in tracks]) / max(self._keep, 1e-9)
-        extra = OTHER_NAME_COST * renamed + STALE_COST * staleness
+        extra = OTHER_NAME_COST * renamed + STALE_COST * (ages / max(self._keep, 1e-9))
 
         matches: dict[int, _Track] = {}
         free = np.ones(overlap.shape, bool)
-        for candidates, allowed, cost in (
-            (strong, overlap >= MIN_OVERLAP, 1 - overlap),
-            (weak, overlap >= MIN_WEAK_OVERLAP, 1 - overlap),
-            (strong, near, leap),
-        ):
+
+        def match(candidates: Mask, allowed: Mask, cost: NDArray[np.float64]) -> None:
             pairs = free & allowed & candidates[:, None]
-            if not pairs.any():
-                continue
             # A gain, not a large cost: two poor matches must not outbid a good one.
             gain = np.where(pairs, 1.01 + OTHER_NAME_COST + STALE_COST - cost - extra, 0)
             for row, column in zip(*self._assign(gain, maximize=True), strict=True):
                 if pairs[row, column]:
                     matches[row] = tracks[column]
                     free[row] = free[:, column] = False
+
+        match(strong, overlap >= MIN_OVERLAP, 1 - overlap)
+        if free.any():  # Most frames leave nothing for the later rounds.
+            match(weak, overlap >= MIN_WEAK_OVERLAP, 1 - overlap)
+            match(strong, *_nearness(boxes, expected, renamed, overlap > 0))
         return matches
 
 
-def visible_joints(keypoints: NDArray[np.floating]) -> NDArray[np.bool_]:
+def _nearness(
+    boxes: Boxes, expected: Boxes, renamed: Mask, touching: Mask
+) -> tuple[Mask, NDArray[np.float64]]:
+    """Whether each box could have leapt from each track's place, and how far in its sizes."""
+    box_sizes, track_sizes = extents(boxes).max(1)[:, None], extents(expected).max(1)[None]
+    larger = np.maximum(box_sizes, track_sizes).clip(1e-9)
+    leap = np.linalg.norm(centers(boxes)[:, None] - centers(expected)[None], axis=-1) / larger
+    alike = larger <= MAX_SIZE_RATIO * np.minimum(box_sizes, track_sizes)
+    # Someone who walks into the picture grows from a head to a body.
+    smaller = np.minimum(extents(boxes).prod(1)[:, None], extents(expected).prod(1))
+    nested = (intersections(boxes, expected) > smaller / 2) & ~renamed
+    return (leap <= MAX_LEAP) & (nested | (alike & (~renamed | touching))), leap
+
+
+def visible_joints(keypoints: NDArray[np.floating]) -> Mask:
     """Which of (..., 2 or 3) joints are finite, confident and not at exactly (0, 0)."""
     points = keypoints[..., :2]
     confident = (keypoints[..., 2:] >= MIN_JOINT_CONFIDENCE).all(-1)
