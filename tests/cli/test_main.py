@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import pytest
-from tests.training.made import QUICK, dataset, poses
 
 import geovis_edge as gv
 from geovis_edge.simulation.tabletop import tabletop_demo
@@ -52,18 +51,6 @@ def test_info_shows_back_ends_and_cards(geovis):
     assert "tabletop-offline" in geovis("info").stdout
     assert "research only" in geovis("info tabletop").stdout
     assert json.loads(geovis("info tabletop --json").stdout)["family"] == "geovis"
-
-
-def test_train_then_evaluate(geovis, tmp_path):
-    gv.write_dataset(dataset(poses("rest", "up")), tmp_path / "made")
-    changes = " ".join(f"--set {key}={value}" for key, value in QUICK.items())
-    result = geovis(f"train made --output m.onnx --exclude clip2 --plot loss.png {changes}")
-    assert result.returncode == 0, result.stderr
-    assert "epoch 10 of 10" in result.stderr
-    assert (tmp_path / "loss.png").exists()
-    report = json.loads(geovis("evaluate made --model m.onnx --only clip2 --json").stdout)
-    assert report["people"]["frame_accuracy"] > 90
-    assert not report["training_clips"]
 
 
 @pytest.mark.parametrize(

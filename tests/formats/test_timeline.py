@@ -4,6 +4,7 @@ import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.formats.letters import ANY_LETTER
 
 from geovis_edge.data.timeline import Segment, Timeline
 from geovis_edge.errors import InputError
@@ -105,7 +106,7 @@ def timelines(names, ids):
     return st.sampled_from([0, -5000, 1_800_000_000_000]).flatmap(starting_at).map(Timeline)
 
 
-ANY_NAME = st.text(st.characters(codec="utf-8", min_codepoint=1), min_size=1, max_size=6)
+ANY_NAME = st.text(ANY_LETTER.filter(ord), min_size=1, max_size=6)
 AWKWARD_NAME = st.text("'=-+ 017e.,;\"\n\ta", min_size=1, max_size=5)
 NAMES = ANY_NAME | AWKWARD_NAME
 

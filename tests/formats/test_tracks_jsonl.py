@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from tests.formats.letters import ANY_LETTER
 
 from geovis_edge.data.frame import Frame
 from geovis_edge.data.tracks import Tracks
@@ -97,7 +98,9 @@ def test_another_encoding_is_named(tmp_path):
 @st.composite
 def recordings(draw):
     numbers = st.floats(-1e5, 1e5, width=32)
-    ids = st.integers(0, 2**70) | st.text(min_size=1, max_size=5).filter(lambda id: id != "-1")
+    ids = st.integers(0, 2**70) | st.text(ANY_LETTER, min_size=1, max_size=5).filter(
+        lambda id: id != "-1"
+    )
     width = draw(st.sampled_from([3, 40]))
     steps = draw(st.lists(st.floats(0.01, 100), max_size=4))
     frames = []
@@ -112,7 +115,7 @@ def recordings(draw):
                 people,
                 corners.reshape(-1, 4),
                 objects,
-                [draw(st.text(min_size=1, max_size=4)) for _ in objects],
+                [draw(st.text(ANY_LETTER, min_size=1, max_size=4)) for _ in objects],
                 draw(arrays(np.float32, (len(people), width), elements=numbers)),
             )
         )

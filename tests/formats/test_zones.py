@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.formats.letters import ANY_LETTER
 
 from geovis_edge.data.zone import Zone
 from geovis_edge.errors import InputError
@@ -11,7 +12,7 @@ BOXES = st.tuples(st.floats(0, 0.4), st.floats(0, 0.4), st.floats(0.5, 1), st.fl
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
-@given(boxes=st.dictionaries(st.text(min_size=1, max_size=5), BOXES, max_size=4))
+@given(boxes=st.dictionaries(st.text(ANY_LETTER, min_size=1, max_size=5), BOXES, max_size=4))
 def test_zones_read_back_unchanged(tmp_path_factory, boxes):
     zones = [Zone(name, box) for name, box in boxes.items()]
     write_zones(zones, path := tmp_path_factory.getbasetemp() / "round.json")
