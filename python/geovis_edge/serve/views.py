@@ -23,7 +23,7 @@ def describe(camera: Camera) -> dict[str, Any]:
         "joints": view and view.skeleton.joints,
         "bones": view and _bones(view.skeleton),
         "zones": camera.zones,
-        "in_use": [zone for zone, used in camera.in_use.items() if used],
+        "in_use": _in_use(camera),
         "event_labels": camera.labels,
         "colours": _colours(camera.recognizer.card.person_labels),
         "has_picture": bool(camera.settings.still or camera.video),
@@ -41,8 +41,12 @@ def live(camera: Camera) -> dict[str, Any]:
             for id, keypoints in _rows(frame.person_ids, frame.keypoints)
         ]
         objects = [{"id": id, "box": box} for id, box in _rows(frame.object_ids, frame.boxes)]
-    in_use = [zone for zone, used in camera.in_use.items() if used]
-    return {"online": camera.online, "in_use": in_use, "people": people, "objects": objects}
+    return {
+        "online": camera.online,
+        "in_use": _in_use(camera),
+        "people": people,
+        "objects": objects,
+    }
 
 
 def snapshot(camera: Camera) -> bytes | None:
@@ -52,6 +56,10 @@ def snapshot(camera: Camera) -> bytes | None:
     file = io.BytesIO()
     picture.save(file, "JPEG", quality=85)
     return file.getvalue()
+
+
+def _in_use(camera: Camera) -> list[str]:
+    return [zone for zone, used in camera.in_use.items() if used]
 
 
 def _rows(ids: Any, values: Any) -> list[tuple[Any, Any]]:

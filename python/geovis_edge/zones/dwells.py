@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geovis_edge.data.chunk import Chunk
+from geovis_edge.data.frame import is_tracked
 from geovis_edge.data.joints import locate_joints, torso_lengths, ways_to_find
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.errors import InputError
@@ -74,8 +75,11 @@ def _batches(tracks: Tracks) -> Iterator[list[Chunk]]:
 def _moments(batch: list[Chunk], tracks: Tracks) -> tuple[NDArray[np.int64], Array, Array, Array]:
     """Each moment's person, time, joints and torso length, by person and then by time."""
     ids = [id for chunk in batch for id in chunk.people.ids]
-    names: dict[str, int] = {"None": -1, "-1": -1}
-    numbers = {id: names.setdefault(str(id), len(names)) for id in dict.fromkeys(ids)}
+    names: dict[str, int] = {}
+    numbers = {
+        id: names.setdefault(str(id), len(names)) if is_tracked(id) else -1
+        for id in dict.fromkeys(ids)
+    }
     people = np.fromiter(map(numbers.__getitem__, ids), np.int64, len(ids))
     times = np.concatenate([chunk.times[chunk.people.frame_of_rows()] for chunk in batch])
     keypoints = np.concatenate([chunk.people.values for chunk in batch])
