@@ -51,6 +51,6 @@ def print_table(
         console.print(Segments(lines), crop=False)
 
 
-def print_json(result: msgspec.Struct) -> None:
+def print_json(result: object) -> None:
     """Print a result as JSON, with null for NaN."""
     print(msgspec.json.format(msgspec.json.encode(result)).decode())
