@@ -1,0 +1,97 @@
+"""The sizes of the steps that an engine is built for."""
+
+from typing import NamedTuple
+
+from geovis_edge.runtime.card import Card
+
+STREAMS, PEOPLE, OBJECTS = 4, 4, 8
+"""The defaults: cameras in one push, and what each sees."""
+
+CALL_ROWS = 512
+"""The engine calls the network as soon as it has this many rows."""
+LIVE_STEPS = 7
+"""In one push, after a short dropout. The probe fits in them too."""
+WINDOW_STEPS = 560
+"""An offline model's window, with its margins."""
+TURNOVER = 4
+"""Tracks that follow each other in one place, within one call on a recording."""
+
+
+class Sizes(NamedTuple):
+    """The dynamic axes of one call, by their names in the graph. A row is an entity at a step."""
+
+    people: int
+    objects: int
+    tracks: int
+    steps: int
+
+    @property
+    def rows(self) -> int:
+        return self.people + self.objects
+
+    def holds(self, other: "Sizes") -> bool:
+        return all(mine >= theirs for mine, theirs in zip(self, other, strict=True))
+
+    def with_room(self) -> "Sizes":
+        """Each at the next power of two, which leaves room for a call's padding."""
+        return Sizes(*(size and 1 << size.bit_length() for size in self))
+
+
+class Profile(NamedTuple):
+    """TensorRT tunes its kernels for `usual`, and reserves memory for `most`."""
+
+    usual: Sizes
+    most: Sizes
+
+    @property
+    def least(self) -> Sizes:
+        return Sizes(*(min(size, 1) for size in self.usual))
+
+
+Profiles = tuple[Profile, ...]
+"""In order of their steps. A call takes the first that holds it."""
+
+
+def plan_profiles(
+    card: Card, streams: int = STREAMS, people: int = PEOPLE, objects: int = OBJECTS
+) -> Profiles:
+    """One for live streams, unless the model is offline, and one for recordings and long gaps.
+
+    A single one would reserve memory for the tracks of all cameras over the steps of a recording.
+    """
+    objects *= card.reads_objects
+    seen = people + objects
+
+    def of_streams(each: int, steps: int) -> int:
+        return min(streams * each * steps, CALL_ROWS + each * steps)
+
+    live = Profile(
+        Sizes(of_streams(people, 1), of_streams(objects, 1), of_streams(seen, 1), 1),
+        Sizes(
+            of_streams(people, LIVE_STEPS),
+            of_streams(objects, LIVE_STEPS),
+            of_streams(seen, 1),
+            LIVE_STEPS,
+        ).with_room(),
+    )
+    steps = WINDOW_STEPS if card.decoding.offline else max(CALL_ROWS // seen, 1)
+    recording = Profile(
+        Sizes(people * steps, objects * steps, seen, steps),
+        Sizes(
+            people * WINDOW_STEPS, objects * WINDOW_STEPS, seen * TURNOVER, WINDOW_STEPS
+        ).with_room(),
+    )
+    return (recording,) if card.decoding.offline else (live, recording)
+
+
+def first_holding(profiles: Profiles, call: Sizes) -> int | None:
+    """The number of the profile that a call takes."""
+    return next((n for n, profile in enumerate(profiles) if profile.most.holds(call)), None)
+
+
+def enlarge(profiles: Profiles, call: Sizes) -> Profiles:
+    """Make the first profile with enough steps, or else the last, hold a call that none holds."""
+    chosen = next((p for p in profiles if p.most.steps >= call.steps), profiles[-1])
+    sizes = zip(chosen.most, call, call.with_room(), strict=True)
+    most = Sizes(*(old if old >= needed else roomy for old, needed, roomy in sizes))
+    return tuple(Profile(p.usual, most) if p is chosen else p for p in profiles)

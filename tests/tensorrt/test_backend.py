@@ -1,0 +1,190 @@
+"""backend="tensorrt" from end to end, on the stand-in and the CUDA shim."""
+
+import sys
+
+import pytest
+from msgspec.structs import replace
+from tests.cuda.test_backend import assert_same, coming_and_going, played
+from tests.runtime.playback import SIZE, spans
+
+import geovis_edge as gv
+from geovis_edge.runtime.backends import describe_backends
+from geovis_edge.runtime.model_file import read_model, write_model
+from geovis_edge.simulation.lobby import simulate_crowd
+from geovis_edge.simulation.tabletop import simulate_tabletop
+
+LIVE, RECORDING = 0, 1
+
+pytestmark = pytest.mark.usefixtures("cuda")
+
+
+@pytest.fixture
+def standard(monkeypatch):
+    """For tests of many rows, on which kernels are slow on the shim."""
+    monkeypatch.setenv("GEOVIS_TENSORRT_PLUGINS", "0")
+
+
+def on(backend, model="tabletop"):
+    return gv.Recognizer(model, backend, precision="float32")
+
+
+def cache_files(tmp_path):
+    return sorted((tmp_path / "cache" / "geovis-edge" / "tensorrt").iterdir())
+
+
+def crowd(people=150):
+    return list(simulate_tabletop(people, 1, duration=0.2).tracks)
+
+
+def test_state_follows_each_track_through_changing_sizes(trt):
+    recognizer, frames = on("tensorrt"), coming_and_going(0)
+    assert recognizer.backend == "tensorrt"
+    assert_same(played(recognizer, frames), played(on("cpu"), frames), 1e-4)
+    assert len(trt.builds) == 1
+
+
+def test_a_batch_equals_single_streams(trt, standard):
+    recognizer = on("tensorrt")
+    cameras = [coming_and_going(seed, 5) for seed in range(3)]
+    streams = [recognizer.stream("coco17", SIZE) for _ in cameras]
+    steps = [
+        recognizer.push(dict(zip(streams, f, strict=True))) for f in zip(*cameras, strict=True)
+    ]
+    for stream, frames in zip(streams, cameras, strict=True):
+        updates = [*(step[stream] for step in steps), stream.close()]
+        assert_same(updates, played(on("cpu"), frames), 1e-4)
+
+
+def test_a_long_gap_takes_the_second_profile_and_keeps_the_state(trt, standard):
+    frames = list(simulate_tabletop(2, 3, duration=0.6).tracks)
+    frames[3:] = [replace(frame, time=frame.time + 2.5) for frame in frames[3:]]
+    recognizer = on("tensorrt")
+    trt.calls.clear()
+    assert_same(played(recognizer, frames), played(on("cpu"), frames), 1e-4)
+    assert [profile for profile, _ in trt.calls] == [LIVE] * 3 + [RECORDING] + [LIVE] * 2
+    assert len(trt.builds) == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "people", "objects"),
+    [("tabletop", 1, 0), ("tabletop", 4, 8), ("tabletop-offline", 4, 8), ("lobby", 4, 4)],
+)
+def test_a_recording_fits_the_first_engine(trt, standard, model, people, objects):
+    if model == "lobby":
+        clip = simulate_crowd(people, 90, machines=objects).clip
+    else:
+        clip = simulate_tabletop(people, objects, duration=90)
+    got, wanted = (on(b, model).recognize(clip.tracks, clip.zones) for b in ("tensorrt", "cpu"))
+    assert spans(got) == spans(wanted)
+    assert len(trt.builds) == 1
+
+
+def test_a_crowd_waits_for_a_larger_engine_which_is_cached(trt, standard, caplog):
+    frames = list(simulate_tabletop(150, 1, duration=0.4).tracks)
+    frames[:2] = [replace(f, keypoints=f.keypoints[:2], person_ids=[1, 2]) for f in frames[:2]]
+    wanted = played(on("cpu"), frames)
+    assert_same(played(on("tensorrt"), frames), wanted, 1e-4)
+    assert "too small" in caplog.text
+    assert_same(played(on("tensorrt"), frames), wanted, 1e-4)
+    assert len(trt.builds) == 2
+
+
+def test_a_larger_engine_that_fails_is_an_error_once_and_the_old_one_goes_on(trt, standard):
+    recognizer = on("tensorrt")
+    trt.most_rows = 0
+    for _ in range(2):
+        with pytest.raises(gv.BackendError, match=r"no engine for .*could not build"):
+            played(recognizer, crowd())
+    assert len(trt.builds) == 2
+    assert_same(played(recognizer, crowd(2)), played(on("cpu"), crowd(2)), 1e-4)
+
+
+@pytest.mark.parametrize("profile", [LIVE, RECORDING])
+def test_an_engine_that_fails_the_probe_is_refused_and_not_cached(trt, tmp_path, profile):
+    trt.faulty_profile = profile
+    with pytest.raises(gv.ModelError, match="does not reproduce"):
+        on("tensorrt", "lobby")
+    assert not (tmp_path / "cache").exists()
+
+
+def test_a_larger_engine_must_pass_the_probe_too(trt, standard):
+    recognizer = on("tensorrt")
+    trt.faulty_profile = LIVE
+    with pytest.raises(gv.BackendError, match="does not reproduce"):
+        played(recognizer, crowd())
+
+
+def test_an_engine_with_other_output_shapes_writes_nothing(trt, tmp_path):
+    model = read_model("lobby")
+    card = replace(model.card, decoding=replace(model.card.decoding, window=3))
+    write_model(tmp_path / "odd.onnx", model.graph, card, model.probe_inputs, model.probe_outputs)
+    with pytest.raises(gv.ModelError, match=r"expected person_scores of shape \(7, 12\)"):
+        on("tensorrt", tmp_path / "odd.onnx")
+    assert not trt.calls
+
+
+def test_the_cache_serves_the_next_start_with_memory_for_live_steps_only(trt):
+    on("tensorrt", "lobby")
+    trt.contexts.clear()
+    on("tensorrt", "lobby")
+    assert (len(trt.builds), trt.contexts) == (1, [LIVE])
+
+
+def test_each_model_precision_form_and_gpu_has_its_own_engine(trt, cuda, monkeypatch, tmp_path):
+    on("tensorrt", "lobby")
+    gv.Recognizer("lobby", "tensorrt", precision="float16")
+    monkeypatch.setenv("GEOVIS_TENSORRT_PLUGINS", "0")
+    on("tensorrt", "lobby")
+    on("tensorrt", "tabletop")
+    monkeypatch.setattr(cuda, "device", lambda: ("Orin", 8, 7))
+    on("tensorrt", "lobby")
+    assert len(trt.builds) == len(cache_files(tmp_path)) == 5
+
+
+@pytest.mark.parametrize("fault", ["empty", "cut", "flipped", "upgrade", "unloadable"])
+def test_a_stale_or_damaged_cache_is_rebuilt_in_place(trt, tmp_path, fault):
+    on("tensorrt", "lobby")
+    (file,) = cache_files(tmp_path)
+    content = file.read_bytes()
+    middle = len(content) // 2
+    flipped = content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+    file.write_bytes(
+        {"empty": b"", "cut": content[:middle], "flipped": flipped}.get(fault, content)
+    )
+    if fault == "upgrade":
+        trt.__version__ = "12.0.0"
+    trt.driver += fault == "unloadable"
+    for _ in range(2):
+        on("tensorrt", "lobby")
+    assert (len(trt.builds), cache_files(tmp_path)) == (2, [file])
+
+
+def test_it_runs_where_the_cache_cannot_be_written(trt, tmp_path, caplog):
+    (tmp_path / "cache").write_text("a file in the folder's place")
+    assert on("tensorrt", "lobby").backend == "tensorrt"
+    assert "built again" in caplog.text
+
+
+def test_without_a_driver_tensorrt_is_never_started(trt, monkeypatch):
+    monkeypatch.setenv("GEOVIS_SHIM_FAULT", "driver")
+    with pytest.raises(gv.BackendError, match="driver"):
+        on("tensorrt")
+    assert not trt.builds
+    assert describe_backends()["tensorrt"].startswith("no: ")
+
+
+def test_jetpack_6_0_is_too_old(trt):
+    assert describe_backends()["tensorrt"] == f"yes ({trt.__version__})"
+    trt.__version__ = "8.6.2"
+    with pytest.raises(gv.BackendError, match=r"10\.3 \(JetPack 6\.1\).*8\.6\.2"):
+        on("tensorrt")
+
+
+@pytest.mark.parametrize(
+    ("machine", "advice"), [("x86_64", r"geovis-edge\[tensorrt\]"), ("aarch64", "system-site")]
+)
+def test_a_missing_tensorrt_says_how_to_get_it(monkeypatch, machine, advice):
+    monkeypatch.setitem(sys.modules, "tensorrt", None)
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    with pytest.raises(gv.BackendError, match=advice):
+        on("tensorrt")
