@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "gpu/calls.h"
+#include "gpu/quads.cuh"
 #include "gpu/tensor_core.cuh"
 
 namespace geovis::gpu {
@@ -24,14 +25,6 @@ struct Layers {
   int count;
   Layer layers[kMostLayers];
 };
-
-__device__ __forceinline__ float4 four_inputs(const float* row, int first, const Layer& layer) {
-  const int inputs = layer.in.columns;
-  if (layer.aligned)
-    return first < inputs ? *reinterpret_cast<const float4*>(row + first) : float4{};
-  return {value_at(row, first, inputs), value_at(row, first + 1, inputs),
-          value_at(row, first + 2, inputs), value_at(row, first + 3, inputs)};
-}
 
 // A warp takes kSide x kSide tiles of the result and its share of the inputs, kAhead input tiles
 // at a time. Its operands come straight from the cache, as a small step is bound by latency.
@@ -80,7 +73,10 @@ __global__ void __launch_bounds__(kThreads, 1) dense_kernel(const Layers __grid_
   const auto fetch_inputs = [&](int ahead, int step) {
     const int first = step < end ? step * kTileSide + lane() % 4 * 4 : layer.in.columns;
 #pragma unroll
-    for (int s = 0; s < kSide; ++s) in[ahead][s] = four_inputs(in_rows[s], first, layer);
+    for (int s = 0; s < kSide; ++s) {
+      in[ahead][s] = layer.aligned ? Quads<float, true>::load(in_rows[s], first, layer.in.columns)
+                                   : Quads<float, false>::load(in_rows[s], first, layer.in.columns);
+    }
   };
 #pragma unroll
   for (int ahead = 0; ahead < kAhead; ++ahead) fetch_weights(ahead, begin + ahead);
@@ -176,8 +172,7 @@ void add_layer(Cuda cuda, const Linear& weights, Matrix in, int nodes, Matrix ou
   layer.splits = 1;
   while (layer.splits < kWarps && weights.inputs > 4 * kTileSide * layer.splits) layer.splits *= 2;
   layer.rectified = activation == Activation::kRelu;
-  layer.aligned = reinterpret_cast<uintptr_t>(in.data) % sizeof(float4) == 0 &&
-                  in.stride % 4 == 0 && weights.inputs % 4 == 0;
+  layer.aligned = in_quads<float>({in.data}, {in.stride, weights.inputs});
 
   Layers all{};
   const Layers* last = cuda.queue.last<Layers>();

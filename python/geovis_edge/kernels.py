@@ -130,19 +130,23 @@ def _read_all(
 
 def _read(module: Any, name: str, value: Any, stream: int) -> _Tensor:
     """The tensor, made safe to use on `stream`."""
-    if hasattr(value, "__dlpack__") and value.__dlpack_device__()[0] in _DLPACK_GPU_MEMORY:
+    table = getattr(type(value), "__dlpack_c_exchange_api__", None)
+    owner, unit, written_on = value, 1, stream
+    if exchanged := module.read_exchanged(table, value):
+        (address, code, shape, strides), written_on = exchanged
+    elif hasattr(value, "__dlpack__") and value.__dlpack_device__()[0] in _DLPACK_GPU_MEMORY:
         owner = value.__dlpack__(stream=stream)
         address, code, shape, strides = module.read_dlpack(owner)
-        unit = 1
     elif interface := getattr(value, "__cuda_array_interface__", None):
-        owner, address, code = value, interface["data"][0], interface["typestr"]
-        shape, strides, unit = tuple(interface["shape"]), interface.get("strides"), int(code[2:])
-        if interface.get("stream") not in (None, stream):
-            module.wait_for(interface["stream"])
+        address, code, shape = interface["data"][0], interface["typestr"], tuple(interface["shape"])
+        strides, unit = interface.get("strides"), int(code[2:])
+        written_on = interface.get("stream") or stream
     else:
         raise InputError(
             f"{name} must be a tensor on a GPU, and this {type(value).__name__} is not."
         )
+    if (written_on or _LEGACY_STREAM) != stream:
+        module.wait_for(written_on)
     if strides and prod(shape):
         for size, stride in zip(shape[::-1], strides[::-1], strict=True):
             if size > 1 and stride != unit:

@@ -16,7 +16,8 @@ MOST = _engine.MOST_NEIGHBOURS
 
 
 def attention(rows, width, near_people, slots, links):
-    block, pair_width = EntityAttention(width, width // 2 + 1, near_people), width // 2 + 1
+    pair_width = (width + 1) // 2
+    block = EntityAttention(width, pair_width, near_people)
     inputs = [torch.randn(rows, width), torch.randn(rows, slots, pair_width), links]
     weights = [torch.randn(width) / width**0.5, torch.randn(1), torch.randn(pair_width) / 4]
     return partial(kernels.entity_attention, near_people=near_people), block, inputs + weights
@@ -63,7 +64,7 @@ class TestEachKernel:
         assert_matches(module, *made(make, 33, near=near))
 
     @pytest.mark.parametrize("dtype", TOLERANCES)
-    @pytest.mark.parametrize("width", [1, 31, 32, 33, 64, 65, 513, 1024])
+    @pytest.mark.parametrize("width", [1, 31, 32, 33, 64, 65, 513, 520, 1024])
     def test_any_width(self, module, make, width, dtype):
         assert_matches(module, *made(make, width=width), dtype)
 

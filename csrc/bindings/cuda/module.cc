@@ -1,6 +1,7 @@
 // The module geovis_edge._cuda. It calls nothing of CUDA until it is used.
 #include <cuda_fp16.h>
 
+#include "bindings/cuda/dlpack.h"
 #include "bindings/cuda/external_network.h"
 #include "bindings/cuda/stopwatch.h"
 #include "bindings/model.h"
@@ -9,28 +10,6 @@
 
 namespace geovis::bindings {
 namespace {
-
-// The head of what a DLPack capsule points to.
-struct DlpackTensor {
-  char* data;
-  int32_t device_type, device_index, dimensions;
-  uint8_t type_code, bits;
-  uint16_t lanes;
-  const int64_t *shape, *strides;
-  uint64_t byte_offset;
-};
-
-// The capsule keeps its tensor, and frees it.
-py::tuple read_dlpack(const py::capsule& capsule) {
-  const DlpackTensor& tensor = *capsule.get_pointer<DlpackTensor>();
-  const auto sizes = [&](const int64_t* values) -> py::object {
-    if (!values) return py::none();
-    return py::tuple(py::cast(std::vector(values, values + tensor.dimensions)));
-  };
-  return py::make_tuple(reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset,
-                        py::make_tuple(tensor.type_code, tensor.bits * tensor.lanes),
-                        sizes(tensor.shape), sizes(tensor.strides));
-}
 
 // Converts to whichever pointer its place in a call takes.
 struct Address {
@@ -108,6 +87,7 @@ PYBIND11_MODULE(_cuda, m) {
   m.def("entity_attention", &entity_attention);
   m.def("channel_fusion", &channel_fusion);
   m.def("read_dlpack", &read_dlpack);
+  m.def("read_exchanged", &read_exchanged);
   m.def("wait_for", [](uintptr_t stream) {
     const py::gil_scoped_release unlocked;
     gpu::check(cudaStreamSynchronize(Address{stream}), "waiting for a tensor's stream");
