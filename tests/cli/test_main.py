@@ -60,6 +60,8 @@ def test_info_shows_back_ends_and_cards(geovis):
         ("run clip.jsonl --model clip.jsonl", "damaged"),
         ("run clip.jsonl --backend cuda", "cuda"),
         ("run clip.jsonl --precision int3", "int3"),
+        ("run clip.jsonl --zones no.json", "error: no.json: No such file"),
+        ("run nothing.jsonl --output .", "is a folder"),
         ("run clip.jsonl --output clip.jsonl", "its own name"),
         ("run clip.jsonl --output no/out.csv", "no folder"),
         ("run clip.jsonl --backend onnxruntime", 'pip install "geovis-edge[onnxruntime]"'),

@@ -80,7 +80,8 @@ def convert(
     from geovis_edge.tracking.naming import name_segments
 
     kind = _kind_of(output, inputs)
-    check_outputs([*inputs, places], output)
+    if kind != "dataset":
+        check_outputs([*inputs, places], output)
     for option, value, fits in (
         ("--tier", tier, kind == "timeline"),
         ("--observation", observation, kind == "timeline"),

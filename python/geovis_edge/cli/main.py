@@ -11,6 +11,7 @@ import typer
 from geovis_edge.cli.convert import convert
 from geovis_edge.cli.demo import demo
 from geovis_edge.cli.evaluate import evaluate
+from geovis_edge.cli.export import export
 from geovis_edge.cli.info import info
 from geovis_edge.cli.run import run
 from geovis_edge.cli.serve import serve
@@ -21,7 +22,7 @@ from geovis_edge.cli.zones import zones
 from geovis_edge.errors import GeoVisError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, run, convert, zones, train, evaluate, summary, serve, info):
+for command in (demo, run, convert, zones, train, evaluate, summary, export, serve, info):
     app.command()(command)
 
 
@@ -55,4 +56,6 @@ def main() -> None:
     try:
         app(prog_name="geovis")
     except (GeoVisError, OSError) as error:
+        if isinstance(error, OSError) and error.filename:
+            sys.exit(f"error: {printable(error.filename)}: {error.strerror}.")
         sys.exit(f"error: {printable(error)}")

@@ -12,12 +12,17 @@ from geovis_edge.errors import InputError
 PathLike = str | os.PathLike[str]
 
 
+def check_output(path: PathLike) -> None:
+    """Refuse a path at which no file can be written. Call it early, before long work."""
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder, but the output needs a file name.")
+    _check_folder_of(Path(path))
+
+
 @contextmanager
 def atomic_output(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path with the same name, which replaces `path` if the block succeeds."""
-    target = Path(path)
-    if target.is_dir():
-        raise InputError(f"{path} is a folder, but the output needs a file name.")
+    check_output(target := Path(path))
     if target.exists() and not target.is_file():
         yield target  # /dev/stdout or a pipe, which must not be replaced.
         return
@@ -45,7 +50,11 @@ def atomic_folder(path: PathLike) -> Iterator[Path]:
 
 @contextmanager
 def _draft_beside(target: Path, name: str) -> Iterator[Path]:
-    if not target.parent.is_dir():
-        raise InputError(f"cannot write {name}: there is no folder {target.parent}.")
+    _check_folder_of(target)
     with tempfile.TemporaryDirectory(prefix=".geovis-", dir=target.parent) as folder:
         yield Path(folder, name)
+
+
+def _check_folder_of(target: Path) -> None:
+    if not target.parent.is_dir():
+        raise InputError(f"cannot write {target.name}: there is no folder {target.parent}.")
