@@ -80,6 +80,8 @@ class GeoVis(Network):
     def forward(self, *tensors: Tensor) -> Outputs:
         x = Inputs(*tensors)
         count, near = x.person_keypoints.shape[0], self.near_people
+        # Sizes, not slices: with appearance, PyTorch 2.11 cannot export an open-ended one.
+        kinds = [count, x.object_keypoints.shape[0]]
         frame_state, segment_state = x.state.chunk(2, 1)
 
         pairs = self.pairs(x.person_pairs, x.object_pairs).relu() * (x.links >= 0).unsqueeze(-1)
@@ -91,20 +93,18 @@ class GeoVis(Network):
         graph = frames
         if self.entity_graph is not None:
             graph = torch.cat([self.entity_graph(frames, pairs, x.links), frames], 1)
-        context = self.dropout(self.context(graph[:count], graph[count:]).relu())
+        context = self.dropout(self.context(*graph.split(kinds)).relu())
 
         gate_logits, gates = self.gate(context)
         segments, segment_state = self.segment_gru(
             context, x.tracks, x.places, segment_state, gates
         )
 
-        summary = torch.cat([frames, context, segments], 1)
+        people, objects = torch.cat([frames, context, segments], 1).split(kinds)
         return Outputs(
-            self.person_head(summary[:count]),
-            self.object_head(summary[count:]),
-            self.target_head(
-                context[:count], context[count:], pairs[:count, near:], x.links[:count, near:]
-            ),
+            self.person_head(people),
+            self.object_head(objects),
+            self.target_head(*context.split(kinds), pairs[:count, near:], x.links[:count, near:]),
             gate_logits,
             torch.cat([frame_state, segment_state], 1),
         )
