@@ -22,9 +22,9 @@ std::shared_ptr<BoundEngine> make_engine(py::handle features, py::handle decodin
 
 std::shared_ptr<Network> native(const std::string& family, const std::string& instruction_set,
                                 const WeightArrays& arrays, py::handle features,
-                                py::handle decoding) {
-  return native_network(family, instruction_set, read_weights(arrays), read_features(features),
-                        read_decoding(decoding));
+                                py::handle decoding, const std::string& precision) {
+  return native_network(family, instruction_set, precision, read_weights(arrays),
+                        read_features(features), read_decoding(decoding));
 }
 
 // Every point of `body` for each row of keypoints, and each row's torso length.
@@ -33,7 +33,7 @@ py::tuple locate(const Body& body, const Floats& keypoints) {
       keypoints.shape(2) > 3) {
     fail<InputError>("keypoints must have the shape (rows, ", body.keypoints, ", 2 or 3).");
   }
-  const py::ssize_t rows = keypoints.shape(0), count = body.points.size();
+  const py::ssize_t rows = keypoints.shape(0), count = body.points;
   const int width = static_cast<int>(keypoints.shape(1) * keypoints.shape(2));
   Floats points({rows, count, py::ssize_t{2}}), torsos(rows);
   Point* located = reinterpret_cast<Point*>(points.mutable_data());
@@ -67,12 +67,13 @@ PYBIND11_MODULE(_engine, m) {
   m.attr("MOST_IN_FRAME") = rules::kMostInFrame;
   m.attr("WIDEST_APPEARANCE") = rules::kWidestAppearance;
   m.attr("TIME_TOLERANCE") = rules::kTimeTolerance;
+  m.attr("LONGEST_INTERPOLATION") = rules::kLongestInterpolation;
+  m.attr("LEAST_CONFIDENCE") = rules::kLeastConfidence;
   m.attr("PERSON_MEMORY") = rules::kPersonMemory;
   m.def("instruction_sets", &instruction_sets);
 
   py::class_<Body>(m, "Body")
-      .def(py::init<int, decltype(Body::points), decltype(Body::bones), std::vector<int>,
-                    std::array<int, 3>>())
+      .def(py::init<int, const Body::Ways&, Body::Bones, std::vector<int>, std::array<int, 3>>())
       .def("locate", &locate);
 
   py::class_<Camera>(m, "Camera")
@@ -93,7 +94,8 @@ PYBIND11_MODULE(_engine, m) {
       });
 
   py::class_<Network, std::shared_ptr<Network>>(m, "Network")
-      .def_static("native", &native)
+      .def_static("native", &native, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
+                  py::arg("precision") = "float32")
       .def_static("from_function", [](py::function run, py::handle features, int state_width) {
         return python_network(std::move(run), read_features(features), state_width);
       });

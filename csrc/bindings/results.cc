@@ -40,15 +40,13 @@ py::list ResultWriter::segments(std::vector<Segment>& segments) const {
   return list;
 }
 
-py::dict ResultWriter::guesses(const TrackTable& table, const py::tuple& labels,
+py::dict ResultWriter::guesses(const std::vector<NamedGuess>& guesses, const py::tuple& labels,
                                IdCache& ids) const {
   py::dict by_id;
-  ids.resize(table.all().size());
+  ids.resize(guesses.size());
   for (size_t t = 0; t < ids.size(); ++t) {
-    const SharedTrack& track = table.all()[t];
-    if (!track->labeller) continue;
-    const Guess guess = track->labeller->guess();
-    if (ids[t].first != track->id) ids[t] = {track->id, to_python(track->id.get())};
+    const auto& [id, guess] = guesses[t];
+    if (ids[t].first != id) ids[t] = {id, to_python(id.get())};
     by_id[ids[t].second] =
         make(guess_type_, label_of(labels, guess.label), py::float_(guess.confidence),
              to_python(guess.target), label_of(labels, guess.next_label));
@@ -57,10 +55,13 @@ py::dict ResultWriter::guesses(const TrackTable& table, const py::tuple& labels,
 }
 
 py::object ResultWriter::update(Stream& stream, std::array<IdCache, 2>& ids) const {
+  const py::list started = segments(stream.news.started), ended = segments(stream.news.ended);
+  // Segments make no cycles, and hundreds of streams' lists would set off full collections.
+  PyObject_GC_UnTrack(started.ptr());
+  PyObject_GC_UnTrack(ended.ptr());
   return make(update_type_, py::float_(stream.time()),
-              guesses(stream.people(), person_labels_, ids[0]),
-              guesses(stream.objects(), object_labels_, ids[1]), segments(stream.news.started),
-              segments(stream.news.ended));
+              guesses(stream.guesses[0], person_labels_, ids[0]),
+              guesses(stream.guesses[1], object_labels_, ids[1]), started, ended);
 }
 
 }  // namespace geovis::bindings

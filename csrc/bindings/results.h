@@ -24,7 +24,8 @@ class ResultWriter {
   py::object update(Stream& stream, std::array<IdCache, 2>& ids) const;
 
  private:
-  py::dict guesses(const TrackTable& table, const py::tuple& labels, IdCache& ids) const;
+  py::dict guesses(const std::vector<NamedGuess>& guesses, const py::tuple& labels,
+                   IdCache& ids) const;
 
   py::tuple person_labels_, object_labels_;
   py::str person_ = "person", object_ = "object";

@@ -58,6 +58,7 @@ py::object BoundStream::close() {
   const Claim claim(*this);
   stream.close();
   stream.settle();
+  stream.take_guesses();
   return update();
 }
 

@@ -9,13 +9,21 @@ namespace geovis {
 
 class CpuWeights final : public WeightStore {
  public:
+  explicit CpuWeights(Precision precision) : precision_(precision) {}
+
   const float* keep(const float* values, size_t count) override;
   Linear pack(const float* weight, const float* bias, int inputs, int outputs) override;
 
  private:
   // Zeroed.
-  float* allocate(size_t count);
+  float* allocate(size_t bytes);
+  // Packs convert(weight, output) in panels whose entries hold kDepth consecutive inputs.
+  template <int kDepth, class Convert>
+  const float* panels(const float* weight, const Linear& layer, Convert convert);
+  template <class Integer>
+  void pack_integers(const float* weight, Linear& layer);
 
+  const Precision precision_;
   std::vector<std::vector<CacheLine>> blocks_;
 };
 

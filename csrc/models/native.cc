@@ -21,7 +21,7 @@ class CpuNetwork final : public Network {
   int preferred_rows() const override { return std::clamp<size_t>(weights_ / 2048, 48, 1024); }
 
   void forward(const Inputs& inputs, const Outputs& outputs, Scratch& scratch) const override {
-    model_.forward(Device{}, inputs, outputs, scratch);
+    model_.forward(Device{scratch}, inputs, outputs, scratch);
   }
 
  private:
@@ -31,9 +31,9 @@ class CpuNetwork final : public Network {
 };
 
 template <class Device>
-std::shared_ptr<Network> build(const std::string& family, Tensors tensors,
+std::shared_ptr<Network> build(const std::string& family, Precision precision, Tensors tensors,
                                const FeatureSpec& features, const DecodingSpec& decoding) {
-  auto store = std::make_unique<CpuWeights>();
+  auto store = std::make_unique<CpuWeights>(precision);
   Weights weights(tensors, *store);
   return with_model<Device>(family, weights, features, decoding,
                             [&](auto model) -> std::shared_ptr<Network> {
@@ -42,12 +42,21 @@ std::shared_ptr<Network> build(const std::string& family, Tensors tensors,
                             });
 }
 
+Precision precision_named(const std::string& name) {
+  if (name == "float32") return Precision::kFloat32;
+  if (name == "bfloat16") return Precision::kBfloat16;
+  if (name == "int16") return Precision::kInt16;
+  if (name == "int8") return Precision::kInt8;
+  fail<BackendError>("the native engine has no precision \"", name, "\".");
+}
+
 }  // namespace
 
 std::vector<std::string> instruction_sets() {
 #ifdef __x86_64__
   std::vector<std::string> sets;
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl"))
+  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512vnni"))
     sets.push_back("avx512");
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) sets.push_back("avx2");
   sets.push_back("sse2");
@@ -58,7 +67,8 @@ std::vector<std::string> instruction_sets() {
 }
 
 std::shared_ptr<Network> native_network(const std::string& family,
-                                        const std::string& instruction_set, Tensors tensors,
+                                        const std::string& instruction_set,
+                                        const std::string& precision, Tensors tensors,
                                         const FeatureSpec& features, const DecodingSpec& decoding) {
   const std::vector<std::string> sets = instruction_sets();
   if (std::find(sets.begin(), sets.end(), instruction_set) == sets.end()) {
@@ -70,7 +80,7 @@ std::shared_ptr<Network> native_network(const std::string& family,
   if (instruction_set == "avx2") builder = build<Cpu<Isa::kAvx2>>;
   if (instruction_set == "avx512") builder = build<Cpu<Isa::kAvx512>>;
 #endif
-  return builder(family, std::move(tensors), features, decoding);
+  return builder(family, precision_named(precision), std::move(tensors), features, decoding);
 }
 
 }  // namespace geovis

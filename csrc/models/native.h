@@ -15,7 +15,8 @@ namespace geovis {
 std::vector<std::string> instruction_sets();
 
 std::shared_ptr<Network> native_network(const std::string& family,
-                                        const std::string& instruction_set, Tensors tensors,
+                                        const std::string& instruction_set,
+                                        const std::string& precision, Tensors tensors,
                                         const FeatureSpec& features, const DecodingSpec& decoding);
 
 }  // namespace geovis

@@ -6,8 +6,12 @@ namespace geovis {
 // The baseline is SSE2 on x86-64 and NEON on aarch64.
 enum class Isa { kBaseline, kAvx2, kAvx512 };
 
+class Scratch;
+
 template <Isa>
-struct Cpu {};
+struct Cpu {
+  Scratch& scratch;
+};
 
 namespace gpu {
 class Queue;

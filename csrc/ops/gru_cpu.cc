@@ -5,14 +5,16 @@ namespace geovis {
 namespace {
 
 // Two passes, because one would wait on three exponentials in a row. `hidden` is overwritten.
-void advance(const float* input, float* hidden, float* state, int width) {
+void advance(const float* input, float* hidden, float* state, float* out, int width) {
   each_vector(2 * width, [&](int i, int left) {
     store(hidden + i, sigmoid(load(input + i, left) + load(hidden + i, left)), left);
   });
   each_vector(width, [&](int i, int left) {
     const auto gate = [&](const float* sums, int g) { return load(sums + g * width + i, left); };
     const Vector fresh = tanh(gate(input, 2) + gate(hidden, 0) * gate(hidden, 2));
-    store(state + i, fresh + gate(hidden, 1) * (load(state + i, left) - fresh), left);
+    const Vector next = fresh + gate(hidden, 1) * (load(state + i, left) - fresh);
+    store(state + i, next, left);
+    store(out + i, next, left);
   });
 }
 
@@ -29,29 +31,34 @@ void gru(Cpu<isa> cpu, const Gru& layer, Matrix in, TrackRows tracks, const floa
   const auto open = [&](int row) { return row >= 0 && (!gates || gates[row] > 0); };
 
   // The inputs' products are one large product ahead of the recurrence, in the order of use.
-  Matrix open_inputs = scratch.matrix(in.rows, in.columns);
+  Matrix open_inputs = scratch.matrix(gates ? in.rows : 0, in.columns);
   open_inputs.rows = 0;
-  for (int t = 0; t < tracks.steps; ++t) {
+  for (int t = 0; t < tracks.steps && gates; ++t) {
     for (const int32_t *row = rows_at(t), *end = row + tracks.count; row != end; ++row) {
       if (open(*row)) copy(in.row(*row), open_inputs.row(open_inputs.rows++), in.columns);
     }
   }
-  const Matrix inputs = scratch.matrix(open_inputs.rows, 3 * width);
-  linear(cpu, layer.input, open_inputs, inputs, Activation::kNone);
+  const Matrix inputs = scratch.matrix(gates ? open_inputs.rows : in.rows, 3 * width);
+  linear(cpu, layer.input, gates ? open_inputs : in, inputs, Activation::kNone);
 
   Matrix open_states = scratch.matrix(tracks.count, width);
   const Matrix hidden = scratch.matrix(tracks.count, 3 * width);
   for (int t = 0, next_input = 0; t < tracks.steps; ++t) {
     const int32_t* rows = rows_at(t);
+    bool all_open = true;
+    for (int c = 0; c < tracks.count && all_open; ++c) all_open = open(rows[c]);
     open_states.rows = 0;
-    for (int c = 0; c < tracks.count; ++c) {
+    for (int c = 0; c < tracks.count && !all_open; ++c) {
       if (open(rows[c])) copy(state.row(c), open_states.row(open_states.rows++), width);
     }
-    linear(cpu, layer.hidden, open_states, hidden, Activation::kNone);
+    linear(cpu, layer.hidden, all_open ? state : open_states, hidden, Activation::kNone);
     for (int c = 0, next_hidden = 0; c < tracks.count; ++c) {
-      if (open(rows[c]))
-        advance(inputs.row(next_input++), hidden.row(next_hidden++), state.row(c), width);
-      if (rows[c] >= 0) copy(state.row(c), out.row(rows[c]), width);
+      if (open(rows[c])) {
+        advance(inputs.row(gates ? next_input++ : rows[c]), hidden.row(next_hidden++), state.row(c),
+                out.row(rows[c]), width);
+      } else if (rows[c] >= 0) {
+        copy(state.row(c), out.row(rows[c]), width);
+      }
     }
   }
 }

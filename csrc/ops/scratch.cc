@@ -10,7 +10,12 @@ std::shared_ptr<float> host_memory(size_t count) {
 
 Matrix Scratch::matrix(int rows, int columns) {
   if (used_ == blocks_.size()) blocks_.emplace_back();
-  Block& block = blocks_[used_++];
+  return fit(blocks_[used_++], rows, columns);
+}
+
+Matrix Scratch::temporary(int rows, int columns) { return fit(temporary_, rows, columns); }
+
+Matrix Scratch::fit(Block& block, int rows, int columns) {
   const size_t size = static_cast<size_t>(rows) * columns + 1;
   if (block.size < size) {
     ++moves_;

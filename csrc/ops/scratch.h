@@ -22,6 +22,8 @@ class Scratch {
 
   // Uninitialised and contiguous; valid until `reset`.
   Matrix matrix(int rows, int columns);
+  // The same, but valid only until the next `temporary`, which reuses its place in the cache.
+  Matrix temporary(int rows, int columns);
   void reset() { used_ = 0; }
   // While this stays the same, so does the address of each matrix of a pass.
   size_t moves() const { return moves_; }
@@ -32,7 +34,10 @@ class Scratch {
     size_t size = 0;
   };
 
+  Matrix fit(Block& block, int rows, int columns);
+
   Allocate allocate_;
+  Block temporary_;
   // A pass asks for the same matrices in the same order each time, so each keeps its block.
   std::vector<Block> blocks_;
   size_t used_ = 0, moves_ = 0;

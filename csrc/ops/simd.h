@@ -2,24 +2,37 @@
 #pragma once
 
 #include <cstring>
+#include <type_traits>
 
 #include "ops/device.h"
 #include "ops/matrix.h"
+#include "ops/quad.h"
 
 #ifndef GEOVIS_ISA
 #define GEOVIS_ISA kBaseline
 #endif
 
+// The preprocessor needs the width too, to choose instructions.
+#define GEOVIS_LANES_kBaseline 4
+#define GEOVIS_LANES_kAvx2 8
+#define GEOVIS_LANES_kAvx512 16
+#define GEOVIS_PASTE(a, b) a##b
+#define GEOVIS_LANES_OF(isa) GEOVIS_PASTE(GEOVIS_LANES_, isa)
+#define GEOVIS_LANES GEOVIS_LANES_OF(GEOVIS_ISA)
+
 namespace geovis {
 namespace {
 
 using ThisCpu = Cpu<Isa::GEOVIS_ISA>;
-constexpr int kLanes = Isa::GEOVIS_ISA == Isa::kAvx512 ? 16 : Isa::GEOVIS_ISA == Isa::kAvx2 ? 8 : 4;
+constexpr int kLanes = GEOVIS_LANES;
 
 using Vector = float __attribute__((vector_size(4 * kLanes)));
 using IntVector = int32_t __attribute__((vector_size(4 * kLanes)));
 
-GEOVIS_INLINE int smaller(int a, int b) { return a < b ? a : b; }
+template <class T>
+GEOVIS_INLINE T smaller(T a, T b) {
+  return a < b ? a : b;
+}
 
 template <class T>
 GEOVIS_INLINE T larger(T a, T b) {
@@ -36,27 +49,65 @@ GEOVIS_INLINE Vector load(const float* from) {
 
 GEOVIS_INLINE void store(float* to, Vector vector) { std::memcpy(to, &vector, sizeof vector); }
 
+GEOVIS_INLINE void copy(const float* from, float* to, int count) {
+  if (count >= kLanes) {
+    for (int i = 0; i + kLanes < count; i += kLanes) store(to + i, load(from + i));
+    // The last vector overlaps the one before.
+    return store(to + count - kLanes, load(from + count - kLanes));
+  }
+#pragma GCC unroll 4
+  for (int piece = kLanes / 2; piece > 0; piece /= 2) {
+    if (!(count & piece)) continue;
+    std::memcpy(to, from, piece * sizeof(float));
+    from += piece, to += piece;
+  }
+}
+
 // The next two touch only the `left` values that remain of a row.
 GEOVIS_INLINE Vector load(const float* from, int left) {
   if (__builtin_expect(left >= kLanes, 1)) return load(from);
-  Vector vector{};
-  for (int i = 0; i < kLanes; ++i) vector[i] = i < left ? from[i] : 0;
-  return vector;
+#if GEOVIS_LANES == 16
+  return __builtin_ia32_loadups512_mask(from, Vector{}, (1 << left) - 1);
+#elif GEOVIS_LANES == 8
+  return __builtin_ia32_maskloadps256(reinterpret_cast<const Vector*>(from),
+                                      IntVector{0, 1, 2, 3, 4, 5, 6, 7} < left);
+#else
+  return Vector{left > 0 ? from[0] : 0, left > 1 ? from[1] : 0, left > 2 ? from[2] : 0};
+#endif
 }
 
 GEOVIS_INLINE void store(float* to, Vector vector, int left) {
   if (__builtin_expect(left >= kLanes, 1)) return store(to, vector);
-  for (int i = 0; i < kLanes; ++i) {
-    if (i < left) to[i] = vector[i];
-  }
+  float values[kLanes];
+  store(values, vector);
+  copy(values, to, left & (kLanes - 1));
 }
 
-GEOVIS_INLINE float sum(Vector vector) {
-  using Quad = float __attribute__((vector_size(16)));
+GEOVIS_INLINE Quad folded(Vector vector) {
   Quad quads[kLanes / 4];
   std::memcpy(quads, &vector, sizeof vector);
   for (int q = 1; q < kLanes / 4; ++q) quads[0] += quads[q];
-  return (quads[0][0] + quads[0][2]) + (quads[0][1] + quads[0][3]);
+  return quads[0];
+}
+
+GEOVIS_INLINE float sum(Vector vector) {
+  const Quad quad = folded(vector);
+  return (quad[0] + quad[2]) + (quad[1] + quad[3]);
+}
+
+// The `sum` of each of four vectors, for the price of two.
+GEOVIS_INLINE Quad sums(const Vector* four) {
+  const auto halves = [](Quad a, Quad b) {
+    return Quad{a[0], a[1], b[0], b[1]} + Quad{a[2], a[3], b[2], b[3]};
+  };
+  const Quad a = halves(folded(four[0]), folded(four[1]));
+  const Quad b = halves(folded(four[2]), folded(four[3]));
+  return Quad{a[0], a[2], b[0], b[2]} + Quad{a[1], a[3], b[1], b[3]};
+}
+
+GEOVIS_INLINE Vector sqrt(Vector squares) {
+  for (int i = 0; i < kLanes; ++i) squares[i] = __builtin_sqrtf(squares[i]);
+  return squares;
 }
 
 GEOVIS_INLINE float largest(Vector vector) {
@@ -73,6 +124,17 @@ GEOVIS_INLINE void each_vector(int count, Visit visit) {
   if (__builtin_expect(i < count, 0)) visit(i, count - i);
 }
 
+// Calls visit(i, left, vectors) along a row, for several vectors at once where they are whole. A
+// loop inside `visit` then has independent sums, and runs fewer times.
+template <class Visit>
+GEOVIS_INLINE void each_span(int count, Visit visit) {
+  int i = 0;
+  for (; i + 4 * kLanes <= count; i += 4 * kLanes)
+    visit(i, kLanes, std::integral_constant<int, 4>{});
+  if (i + 2 * kLanes <= count) visit(i, kLanes, std::integral_constant<int, 2>{}), i += 2 * kLanes;
+  for (; i < count; i += kLanes) visit(i, count - i, std::integral_constant<int, 1>{});
+}
+
 GEOVIS_INLINE Vector products(const float* a, const float* b, int count) {
   Vector sums{};
   each_vector(count, [&](int i, int left) { sums += load(a + i, left) * load(b + i, left); });
@@ -83,24 +145,16 @@ GEOVIS_INLINE float dot(const float* a, const float* b, int count) {
   return sum(products(a, b, count));
 }
 
-GEOVIS_INLINE void copy(const float* from, float* to, int count) {
-  each_vector(count, [&](int i, int left) { store(to + i, load(from + i, left), left); });
-}
-
-// 2^n e^r with |r| <= ln(2) / 2, and a Taylor series for e^r. The clamp keeps out denormals.
+// 2^n e^r with |r| <= ln(2) / 2, and for e^r the polynomial of least relative error, 1e-7. The
+// clamp keeps out denormals.
 GEOVIS_INLINE Vector exp(Vector x) {
   constexpr float kRounder = 12582912;  // 1.5 * 2^23: adding it leaves n in the low bits
-  x = -larger(-larger(x, splat(-40)), splat(-40));
+  x = smaller(larger(x, splat(-40)), splat(40));
   const Vector shifted = x * 1.44269504f + kRounder;
-  const Vector r = x - (shifted - kRounder) * 0.693147181f;
-  Vector series = splat(1.f / 720);
-  series = series * r + 1.f / 120;
-  series = series * r + 1.f / 24;
-  series = series * r + 1.f / 6;
-  series = series * r + 0.5f;
-  series = series * r + 1;
-  series = series * r + 1;
-  return series * (Vector)((((IntVector)shifted + 127) & 255) << 23);
+  const Vector r = x - (shifted - kRounder) * 0.693147181f, r2 = r * r;
+  const Vector high = (0.00829030612f * r + 0.0418979763f) * r2 + (0.166676366f * r + 0.499991492f);
+  using Bits = uint32_t __attribute__((vector_size(4 * kLanes)));
+  return (Vector)((Bits)(high * r2 + (0.999999707f * r + 1)) + ((Bits)shifted << 23));
 }
 
 GEOVIS_INLINE Vector sigmoid(Vector x) { return 1 / (1 + exp(-x)); }

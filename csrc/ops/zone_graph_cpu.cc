@@ -1,39 +1,38 @@
-#include "ops/simd.h"
+#include "ops/slots.h"
 #include "ops/zone_graph.h"
 
 namespace geovis {
 namespace {
 
-void pool(Matrix zones, Links links, int person, float* corners) {
-  for (int i = 0; i < zones.columns; i += kLanes) {
-    const int left = zones.columns - i;
-    Vector peak{};
-    for (int slot = 0; slot < links.slots; ++slot) {
-      if (links.row(person)[slot] < 0) continue;
-      peak = larger(peak, load(zones.row(person * links.slots + slot) + i, left));
-    }
-    store(corners + i, peak, left);
-  }
-}
-
-// kNodes rows of A x + b, with every sum in a register.
-template <int kNodes>
-GEOVIS_INLINE void mix(const ZoneGraph& layer, Matrix in, int first, Matrix out) {
-  const float* edges = layer.adjacency + first * in.rows;
-  for (int i = 0; i < in.columns; i += kLanes) {
-    const int left = in.columns - i;
-    Vector sums[kNodes];
+// kNodes rows of A x + b, with every sum in a register. Calls take(node, i, left, sums).
+template <int kNodes, class Take>
+GEOVIS_INLINE void mix(const ZoneGraph& layer, Matrix in, int first, Take take) {
+  const float *edges = layer.adjacency + first * in.rows,
+              *bias = layer.node_bias + first * in.columns;
+  const auto span = [&](int i, int left, auto vectors) {
+    Vector sums[kNodes][vectors];
 #pragma GCC unroll 8
-    for (int n = 0; n < kNodes; ++n)
-      sums[n] = load(layer.node_bias + (first + n) * in.columns + i, left);
+    for (int n = 0; n < kNodes; ++n) {
+      for (int v = 0; v < vectors; ++v)
+        sums[n][v] = load(bias + n * in.columns + i + v * kLanes, left);
+    }
     for (int sender = 0; sender < in.rows; ++sender) {
-      const Vector sent = load(in.row(sender) + i, left);
+      Vector sent[vectors];
+      for (int v = 0; v < vectors; ++v) sent[v] = load(in.row(sender) + i + v * kLanes, left);
 #pragma GCC unroll 8
-      for (int n = 0; n < kNodes; ++n) sums[n] += edges[n * in.rows + sender] * sent;
+      for (int n = 0; n < kNodes; ++n) {
+        for (int v = 0; v < vectors; ++v) sums[n][v] += edges[n * in.rows + sender] * sent[v];
+      }
     }
 #pragma GCC unroll 8
-    for (int n = 0; n < kNodes; ++n) store(out.row(first + n) + i, sums[n], left);
-  }
+    for (int n = 0; n < kNodes; ++n) {
+      for (int v = 0; v < vectors; ++v) take(first + n, i + v * kLanes, left, sums[n][v]);
+    }
+  };
+  int i = 0;
+  for (; i + 2 * kLanes <= in.columns; i += 2 * kLanes)
+    span(i, kLanes, std::integral_constant<int, 2>{});
+  for (; i < in.columns; i += kLanes) span(i, in.columns - i, std::integral_constant<int, 1>{});
 }
 
 GEOVIS_INLINE void add_rectified(float* to, Vector values, int left) {
@@ -46,7 +45,7 @@ template <Isa isa>
 void pool_zones(Cpu<isa>, Matrix joints, Matrix zones, Links links, Matrix nodes) {
   for (int person = 0; person < nodes.rows; ++person) {
     copy(joints.row(person), nodes.row(person), joints.columns);
-    pool(zones, links, person, nodes.row(person) + joints.columns);
+    slot_maximum(zones, FilledSlots(links, person, 1), nodes.row(person) + joints.columns);
   }
 }
 
@@ -55,30 +54,41 @@ void zone_graph_conv(Cpu<isa> cpu, const ZoneGraph& layer, Matrix own, Matrix re
                      Matrix nodes, Matrix zones, Scratch& scratch) {
   const int channels = layer.project.inputs, count = nodes.columns / channels;
   const int joint_width = nodes.columns - zones.columns;
-  const Matrix projected = scratch.matrix(count, channels), mixed = scratch.matrix(count, channels);
+  const int joints = count - kCorners;
+  const Matrix projected = scratch.matrix(count, channels),
+               heard = scratch.matrix(kCorners, channels);
   for (int person = 0; person < nodes.rows; ++person) {
     float* const row = nodes.row(person);
     linear(cpu, layer.project, {row, count, channels, channels}, projected, Activation::kNone);
+    const auto take = [&](int node, int i, int left, Vector sums) {
+      if (node < joints) return add_rectified(row + node * channels + i, sums, left);
+      store(heard.row(node - joints) + i, sums, left);
+    };
+    constexpr int kNodes = kLanes == 16 ? 8 : 4;
     int node = 0;
-    for (; node + 8 <= count; node += 8) mix<8>(layer, projected, node, mixed);
-    for (; node < count; ++node) mix<1>(layer, projected, node, mixed);
+    for (; node + kNodes <= count; node += kNodes) mix<kNodes>(layer, projected, node, take);
+    for (; node < count; ++node) mix<1>(layer, projected, node, take);
 
-    for (int i = 0; i < joint_width; i += kLanes)
-      add_rectified(row + i, load(mixed.data + i, joint_width - i), joint_width - i);
-    for (int i = 0; i < zones.columns; i += kLanes) {
-      const int left = zones.columns - i;
-      Vector heard = load(mixed.data + joint_width + i, left);
-      if (recalled.columns) heard += load(recalled.row(person) + i, left);
+    const int32_t* const filled = links.row(person);
+    each_span(zones.columns, [&](int i, int left, auto vectors) {
+      Vector shared[vectors], peaks[vectors]{};
+      for (int v = 0; v < vectors; ++v) {
+        shared[v] = load(heard.data + i + v * kLanes, left);
+        if (recalled.columns) shared[v] += load(recalled.row(person) + i + v * kLanes, left);
+      }
       for (int slot = 0; slot < links.slots; ++slot) {
-        const int zone = person * links.slots + slot;
-        if (links.row(person)[slot] < 0) {
-          store(zones.row(zone) + i, Vector{}, left);
-        } else {
-          add_rectified(zones.row(zone) + i, heard + load(own.row(zone) + i, left), left);
+        float* const zone = zones.row(person * links.slots + slot) + i;
+        const float* const own_sums = own.row(person * links.slots + slot) + i;
+        const int32_t kept = ~(filled[slot] >> 31);
+        for (int v = 0; v < vectors; ++v) {
+          const Vector added = larger(shared[v] + load(own_sums + v * kLanes, left), Vector{});
+          const Vector next = (Vector)((IntVector)(load(zone + v * kLanes, left) + added) & kept);
+          store(zone + v * kLanes, next, left);
+          peaks[v] = larger(peaks[v], next);
         }
       }
-    }
-    pool(zones, links, person, row + joint_width);
+      for (int v = 0; v < vectors; ++v) store(row + joint_width + i + v * kLanes, peaks[v], left);
+    });
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/simd.h"
 #include "stream/rules.h"
 
 namespace geovis {
@@ -13,32 +14,52 @@ Point read_keypoint(const float* keypoint, int channels) {
   return doubtful || undetected ? Point::missing() : point;
 }
 
+Body::Body(int keypoints, const Ways& ways, Bones bones, std::vector<int> anchors,
+           std::array<int, 3> probes)
+    : keypoints(keypoints),
+      points(static_cast<int>(ways.size())),
+      bones(std::move(bones)),
+      anchors(std::move(anchors)),
+      probes(probes) {
+  for (const std::vector<Mix>& mixes : ways) {
+    for (const Mix& mix : mixes) {
+      for (const auto& part : mix)
+        terms_.push_back({part.first, part.second, &part == &mix.back()});
+    }
+    ends_.push_back(static_cast<int>(terms_.size()));
+  }
+}
+
 void Body::locate(const float* row, int width, Point* located) const {
   const int channels = width / keypoints;
-  for (const std::vector<Mix>& ways : points) {
-    Point found = Point::missing();
-    for (const Mix& mix : ways) {
-      found = {};
-      for (auto [index, weight] : mix) {
-        found += read_keypoint(row + index * channels, channels) * weight;
-      }
+  const Term* term = terms_.data();
+  for (int end : ends_) {
+    const Term* const last = terms_.data() + end;
+    Point found = Point::missing(), sum;
+    for (; term != last; ++term) {
+      sum += read_keypoint(row + term->keypoint * channels, channels) * term->weight;
+      if (!term->ends_mix) continue;
+      found = std::exchange(sum, {});
       if (found.visible()) break;
     }
+    term = last;
     *located++ = found;
   }
 }
 
 float Body::torso_length(const Point* located) const {
-  std::array<float, 8> sizes;
-  size_t count = 0;
+  constexpr int kMostBones = 8;
+  // The longer half, kept in falling order without a branch, which could not be predicted.
+  std::array<float, kMostBones / 2> sizes{};
+  int count = 0;
   for (auto [a, b, usual] : bones) {
-    const float size = (located[a] - located[b]).length() / usual;
-    if (size > 0 && count < sizes.size()) sizes[count++] = size;
+    float size = larger((located[a] - located[b]).length() / usual, 0.f);
+    count += size > 0;
+    for (float& kept : sizes) size = smaller(size, std::exchange(kept, larger(kept, size)));
+    if (count == kMostBones) break;
   }
-  if (count == 0) return Point::missing().x;
   // The upper median, because perspective only ever shortens a bone.
-  std::nth_element(sizes.begin(), sizes.begin() + count / 2, sizes.begin() + count);
-  return sizes[count / 2];
+  return count ? sizes[(count - 1) / 2] : Point::missing().x;
 }
 
 }  // namespace geovis

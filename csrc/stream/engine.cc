@@ -1,12 +1,11 @@
 #include "stream/engine.h"
 
 #include <algorithm>
-#include <future>
 
 namespace geovis {
 namespace {
 
-constexpr int kLeastStreamsForThread = 4;  // fewer do not repay starting one
+constexpr int kLeastStreamsForThread = 2;  // fewer do not repay waking one
 
 }  // namespace
 
@@ -19,14 +18,18 @@ Engine::Engine(FeatureSpec features, DecodingSpec decoding, std::shared_ptr<cons
 
 void Engine::push(Stream* const* streams, const Frame* frames, int count) {
   const int shares = std::max(std::min(threads_, count / kLeastStreamsForThread), 1);
-  std::vector<std::future<void>> others;
-  for (int share = 1; share < shares; ++share) {
-    const int begin = count * share / shares, end = count * (share + 1) / shares;
-    others.push_back(std::async(std::launch::async, &Engine::push_on_this_thread, this,
-                                streams + begin, frames + begin, end - begin));
-  }
-  push_on_this_thread(streams, frames, count / shares);
-  for (std::future<void>& other : others) other.get();
+  if (shares == 1) return push_on_this_thread(streams, frames, count);
+  pool_.run(shares, [&](int share) {
+    const int begin = int64_t{count} * share / shares, end = int64_t{count} * (share + 1) / shares;
+    push_on_this_thread(streams + begin, frames + begin, end - begin);
+  });
+}
+
+Overflow Engine::overflow_into(Workspace& workspace) const {
+  return {network_->preferred_rows(), [this, &workspace] {
+            run(workspace);
+            workspace.batch.clear();
+          }};
 }
 
 void Engine::push_on_this_thread(Stream* const* streams, const Frame* frames, int count) {
@@ -40,14 +43,16 @@ void Engine::push_on_this_thread(Stream* const* streams, const Frame* frames, in
   }
   if (!workspace) workspace = std::make_unique<Workspace>();
 
-  for (int s = 0; s < count; ++s) {
-    streams[s]->take(frames[s], workspace->batch);
-    if (s + 1 == count || workspace->batch.size() >= network_->preferred_rows()) {
-      run(*workspace);
-      workspace->batch.clear();
+  const Overflow overflow = overflow_into(*workspace);
+  for (int s = 0, settled = 0; s < count; ++s) {
+    streams[s]->take(frames[s], workspace->batch, overflow);
+    if (s + 1 < count && workspace->batch.size() < overflow.rows) continue;
+    overflow.run();
+    for (; settled <= s; ++settled) {
+      streams[settled]->settle();
+      streams[settled]->take_guesses();
     }
   }
-  for (int s = 0; s < count; ++s) streams[s]->settle();
 
   const std::lock_guard lock(idle_mutex_);
   idle_.push_back(std::move(workspace));

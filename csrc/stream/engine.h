@@ -8,6 +8,7 @@
 
 #include "models/network.h"
 #include "stream/stream.h"
+#include "stream/thread_pool.h"
 
 namespace geovis {
 
@@ -39,6 +40,8 @@ class Engine {
 
   // Runs the workspace's batch, and decodes the rows of `steps`.
   void run(Workspace& workspace, StepRange steps = {}) const;
+  // For a live model: runs and clears the batch when it has the network's preferred size.
+  Overflow overflow_into(Workspace& workspace) const;
   Outputs make_room(const Inputs& inputs, Workspace& workspace) const;
   const Network& network() const { return *network_; }
 
@@ -48,6 +51,7 @@ class Engine {
 
   const std::shared_ptr<const Network> network_;
   const int threads_;
+  ThreadPool pool_;
   std::mutex idle_mutex_;
   std::vector<std::unique_ptr<Workspace>> idle_;
 };

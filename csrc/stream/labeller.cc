@@ -15,9 +15,19 @@ int best_other(const float* scores, int count, int except) {
   int best = except;
   float peak = kImpossible;
   for (int c = 0; c < count; ++c) {
-    if (c != except && scores[c] > peak) best = c, peak = scores[c];
+    const float score = c == except ? kImpossible : scores[c];
+    best = score > peak ? c : best;
+    peak = larger(score, peak);
   }
   return best;
+}
+
+// Moves rows [first, end) of `width` values one place back.
+template <class T>
+void age(std::vector<T>& rows, int first, int end, int width) {
+  if (first >= end) return;
+  const auto at = [&](int row) { return rows.begin() + row * width; };
+  std::move_backward(at(first), at(end), at(end + 1));
 }
 
 }  // namespace
@@ -26,14 +36,13 @@ Labeller::Labeller(const DecodingSpec& spec, bool is_person, SharedId id, int ca
     : spec_(spec),
       labels_(is_person ? spec.people : spec.objects),
       candidates_(candidates),
-      capacity_(spec.lag + 2),
       width_(padded_classes(labels_.classes)),
-      moments_(capacity_),
-      scores_(capacity_ * width_, kImpossible),
-      path_scores_(scores_.size()),
-      target_scores_(moments_.size() * candidates),
-      path_(capacity_),
-      targets_(target_scores_.size()) {
+      moments_(spec.lag + 1),
+      scores_(moments_.size() * width_, kImpossible),
+      path_(moments_.size()),
+      target_scores_((judge_of(spec.lag) + 1) * candidates * spec.window),
+      targets_((judge_of(spec.lag) + 1) * candidates),
+      totals_(scores_.size()) {
   segment_.is_person = is_person;
   segment_.id = std::move(id);
 }
@@ -41,111 +50,118 @@ Labeller::Labeller(const DecodingSpec& spec, bool is_person, SharedId id, int ca
 void Labeller::observe(int64_t step, double time, const RowScores& scores, News& news) {
   // What fell due while the entity was away stands as it was judged then.
   advance(step - 1, news);
-  const int newest = slot(pending_++);
-  moments_[newest] = {step, time};
-  std::copy_n(scores.candidates, candidates_, targets_.begin() + newest * candidates_);
-  const int classes = labels_.classes;
-  for (int back = 0; back < std::min(spec_.window, pending_); ++back) {
-    const int at = slot(pending_ - 1 - back);
-    copy(scores.labels + back * classes, &scores_[at * width_], classes);
-    moments_[at].judge = newest;
-    for (int c = 0; c < candidates_; ++c) {
-      target_scores_[at * candidates_ + c] = scores.targets[c * spec_.window + back];
-    }
+  const int window = spec_.window, classes = labels_.classes;
+  const bool rescores_all = window > spec_.lag;
+  age(moments_, 0, pending_, 1);
+  if (!rescores_all) {
+    age(scores_, window - 1, pending_, width_);
+    age(totals_, window - 1, pending_, width_);
+    age(path_, window - 1, pending_, 1);
+    age(target_scores_, 0, judge_of(pending_), candidates_ * window);
+    age(targets_, 0, judge_of(pending_), candidates_);
   }
-  find_best_path();
-  next_label_ = best_other(scores.labels + spec_.window * classes, classes, label_at(pending_ - 1));
+  moments_[0] = {step, time};
+  const int changed = std::min(window, ++pending_);
+  float* const kept = scores_.data();
+  if (classes == width_) {
+    copy(scores.labels, kept, changed * classes);
+  } else {
+    for (int back = 0; back < changed; ++back)
+      copy(scores.labels + back * classes, kept + back * width_, classes);
+  }
+  copy(scores.targets, target_scores_.data(), candidates_ * window);
+  std::copy_n(scores.candidates, candidates_, targets_.begin());
+
+  const Viterbi& viterbi = labels_.viterbi;
+  if (rescores_all && committed_label_ >= 0 && viterbi.stays(kept, pending_, committed_label_)) {
+    std::fill(path_.begin(), path_.end(), committed_label_);
+  } else {
+    viterbi.decode(kept, pending_, changed, committed_label_, totals_.data(), path_.data());
+  }
+  next_label_ = best_other(scores.labels + window * classes, classes, path_[0]);
   advance(step, news);
 }
 
 void Labeller::advance(int64_t step, News& news) {
   // The newest moment waits for a successor: the track may end where it begins.
-  while (pending_ > 1 && moments_[first_].step + spec_.lag <= step) commit_oldest(news);
+  while (pending_ > 1 && moments_[pending_ - 1].step + spec_.lag <= step) commit_oldest(news);
 }
 
 void Labeller::finish(double end, News& news) {
-  while (pending_ > 0 && moments_[first_].time < end) commit_oldest(news);
+  while (pending_ > 0 && moments_[pending_ - 1].time < end) commit_oldest(news);
   end_segment(end, news);
 }
 
 Guess Labeller::guess() const {
   if (pending_ == 0) return {};
-  const int newest = pending_ - 1, label = label_at(newest);
-  const SharedId* target = best_target(newest, pending_);
-  return {label, next_label_, probability(newest), target ? target->get() : nullptr};
+  const SharedId* target = best_target(0, 0);
+  return {path_[0], next_label_, probability(0), target ? target->get() : nullptr};
 }
 
-void Labeller::find_best_path() {
-  path_start_ = 0;
-  // Most of the time nothing changes, which is quicker to see than to search for.
-  if (committed_label_ >= 0 && labels_.viterbi.stays(committed_label_, pending_)) {
-    Vector lead{};
-    for (int i = 0; i < pending_; ++i) {
-      const float* scores = scores_of(i);
-      for (int c = 0; c < width_; c += kLanes)
-        lead = larger(lead, load(scores + c) - scores[committed_label_]);
-    }
-    if (largest(lead) <= 0) return std::fill(path_.begin(), path_.end(), committed_label_);
-  }
-  for (int i = 0; i < pending_; ++i) copy(scores_of(i), &path_scores_[i * width_], width_);
-  labels_.viterbi.decode(path_scores_.data(), pending_, committed_label_, path_.data());
-}
-
-float Labeller::probability(int i) const {
-  const float* scores = scores_of(i);
-  const float own = scores[label_at(i)];
+float Labeller::probability(int back) const {
+  const float* scores = scores_of(back);
+  const float own = scores[path_[back]];
   Vector odds{};
   for (int c = 0; c < width_; c += kLanes) odds += exp(load(scores + c) - own);
-  return std::min(1 / sum(odds), 1.f);
+  return smaller(1 / sum(odds), 1.f);
 }
 
-float Labeller::target_score(int i, const Id* target) const {
+float Labeller::target_score(int back, const Id* target) const {
   if (!target) return 0;
-  const SharedId* candidates = candidates_of(i);
-  for (int c = 0; c < candidates_; ++c) {
-    if (candidates[c].get() == target) return target_scores_[slot(i) * candidates_ + c];
+  const int judge = judge_of(back);
+  for (int c = judge * candidates_; c < (judge + 1) * candidates_; ++c) {
+    if (targets_[c].get() == target) return target_scores_[c * spec_.window + back - judge];
   }
   return kOutOfReach;
 }
 
-// The candidate of moment `begin` that moments [begin, end) favour, or null for "none".
-const SharedId* Labeller::best_target(int begin, int end) const {
-  if (candidates_ == 0 || !labels_.has_target[label_at(begin)]) return nullptr;
+// The candidate of moment `oldest` that the moments from it to `newest` favour, or null for "none".
+const SharedId* Labeller::best_target(int oldest, int newest) const {
+  if (candidates_ == 0 || !labels_.has_target[path_[oldest]]) return nullptr;
+  const int judge = judge_of(oldest);
   const SharedId* best = nullptr;
   float best_votes = 0;
-  for (int c = 0; c < candidates_; ++c) {
-    const SharedId& candidate = candidates_of(begin)[c];
+  for (int c = judge * candidates_; c < (judge + 1) * candidates_; ++c) {
+    if (!targets_[c]) continue;
     float votes = 0;
-    for (int i = begin; i < end; ++i) votes += target_score(i, candidate.get());
-    if (votes > best_votes) best = &candidate, best_votes = votes;
+    for (int back = oldest; back >= newest; --back) {
+      votes += judge == 0 ? target_scores_[c * spec_.window + back]
+                          : target_score(back, targets_[c].get());
+    }
+    if (votes > best_votes) best = &targets_[c], best_votes = votes;
   }
   return best;
 }
 
 void Labeller::commit_oldest(News& news) {
-  const Moment& moment = moments_[first_];
-  const int label = label_at(0);
-  int run = 1;
-  while (run < std::min(pending_, kTargetVotes) && label_at(run) == label) ++run;
-  const SharedId* favourite = best_target(0, run);
+  const int oldest = --pending_, label = path_[oldest];
+  const Moment& moment = moments_[oldest];
+  const float confidence = probability(oldest);
+  committed_label_ = label;
+  bool continues = segment_moments_ > 0 && label == segment_.label;
+  // The newest moment of the label's run that has a say. Most moments need no other's.
+  int newest = oldest;
+  if (candidates_ || !continues) {
+    while (newest > std::max(oldest + 1 - kTargetVotes, 0) && path_[newest - 1] == label) --newest;
+  }
+  const SharedId* favourite = best_target(oldest, newest);
   const Id* target = favourite ? favourite->get() : nullptr;
 
-  bool continues = segment_moments_ > 0 && label == segment_.label;
   if (continues && target != segment_.target.get()) {
-    const auto lead = [&](int i) {
-      return target_score(i, target) - target_score(i, segment_.target.get());
+    const auto lead = [&](int back) {
+      return target_score(back, target) - target_score(back, segment_.target.get());
     };
     float total_lead = 0;
-    for (int i = 0; i < run; ++i) total_lead += lead(i);
-    continues = lead(0) <= 0 || total_lead <= kTargetLoyalty;
+    for (int back = oldest; back >= newest; --back) total_lead += lead(back);
+    continues = lead(oldest) <= 0 || total_lead <= kTargetLoyalty;
   }
 
-  const float confidence = probability(0);
   if (!continues) {
     end_segment(moment.time, news);
     // Doubt only delays the start of a segment, so that it never cuts one in pieces.
     bool sure = confidence >= spec_.least_confidence;
-    for (int i = 1; i < run && !sure; ++i) sure = probability(i) >= spec_.least_confidence;
+    for (int back = oldest - 1; back >= newest && !sure; --back)
+      sure = probability(back) >= spec_.least_confidence;
     if (sure) {
       segment_.start = moment.time;
       segment_.label = label;
@@ -159,10 +175,6 @@ void Labeller::commit_oldest(News& news) {
     ++segment_moments_;
     confidence_sum_ += confidence;
   }
-  committed_label_ = label;
-  first_ = slot(1);
-  --pending_;
-  ++path_start_;
 }
 
 void Labeller::end_segment(double end, News& news) {

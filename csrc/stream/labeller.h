@@ -1,6 +1,7 @@
 // Turns one entity's scores into segments: fixed-lag Viterbi, then the target.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -54,34 +55,31 @@ class Labeller {
   struct Moment {
     int64_t step = 0;
     double time = 0;
-    int judge = 0;  // the slot of the newest moment whose row scored this one
   };
 
-  // Pending moments are a ring; 0 is the oldest.
-  int slot(int i) const { return first_ + i - (first_ + i < capacity_ ? 0 : capacity_); }
-  int label_at(int i) const { return path_[path_start_ + i]; }
-  const float* scores_of(int i) const { return &scores_[slot(i) * width_]; }
-  const SharedId* candidates_of(int i) const {
-    return &targets_[moments_[slot(i)].judge * candidates_];
-  }
-  float probability(int i) const;
-  float target_score(int i, const Id* target) const;
-  const SharedId* best_target(int begin, int end) const;
+  // Pending moments are counted back from the newest, as a row's scores are.
+  const float* scores_of(int back) const { return &scores_[back * width_]; }
+  // The newest moment whose row scored this one.
+  int judge_of(int back) const { return std::max(back - spec_.window + 1, 0); }
+  float probability(int back) const;
+  float target_score(int back, const Id* target) const;
+  const SharedId* best_target(int oldest, int newest) const;
 
-  void find_best_path();
   void commit_oldest(News& news);
   void end_segment(double end, News& news);
 
   const DecodingSpec& spec_;
   const LabelSpec& labels_;
-  const int candidates_, capacity_, width_;
+  const int candidates_, width_;
 
   std::vector<Moment> moments_;
-  std::vector<float> scores_, path_scores_, target_scores_;
+  std::vector<float> scores_;
   std::vector<int> path_;  // the best labels, as of the newest row
+  // These two are for each judge.
+  std::vector<float> target_scores_;
   std::vector<SharedId> targets_;
-  int first_ = 0, pending_ = 0, path_start_ = 0;
-  int committed_label_ = -1, next_label_ = -1;
+  std::vector<float> totals_;
+  int pending_ = 0, committed_label_ = -1, next_label_ = -1;
 
   Segment segment_;
   int segment_moments_ = 0;  // 0 while no segment is open

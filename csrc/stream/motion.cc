@@ -2,16 +2,22 @@
 
 #include <algorithm>
 
+#include "ops/simd.h"
+
 namespace geovis {
 namespace {
 
 constexpr float kRecentRate = 0.25f, kSettledRate = 0.04f;
 constexpr int kLongestHold = 10;  // steps for which a lost joint moves along with the body
-constexpr float kLeastScale = 1e-3f;
+constexpr float kLeastScale = 1e-3f, kInfinity = std::numeric_limits<float>::infinity();
 
-void average(Keypoint& keypoint) {
-  keypoint.recent += (keypoint.position - keypoint.recent) * kRecentRate;
-  keypoint.settled += (keypoint.position - keypoint.settled) * kSettledRate;
+void average(Keypoint& keypoint, Point position) {
+  const Point recent = keypoint.recent, settled = keypoint.settled;
+  Quad means{recent.x, recent.y, settled.x, settled.y};
+  means += (Quad{position.x, position.y, position.x, position.y} - means) *
+           Quad{kRecentRate, kRecentRate, kSettledRate, kSettledRate};
+  keypoint.recent = {means[0], means[1]};
+  keypoint.settled = {means[2], means[3]};
 }
 
 void see(Keypoint& keypoint, Point position, int elapsed) {
@@ -22,14 +28,14 @@ void see(Keypoint& keypoint, Point position, int elapsed) {
   keypoint.velocity = (position - keypoint.position) * (1.f / (elapsed + keypoint.missed));
   keypoint.position = position;
   keypoint.missed = 0;
-  average(keypoint);
+  average(keypoint, position);
 }
 
 void hold(Keypoint& keypoint, Point shift, int elapsed) {
   keypoint.position += shift;
   keypoint.velocity = shift * (1.f / elapsed);
   keypoint.missed += elapsed;
-  average(keypoint);
+  average(keypoint, keypoint.position);
 }
 
 Keypoint shifted(const Keypoint& keypoint, Point by) {
@@ -73,17 +79,25 @@ float spread(const std::vector<Keypoint>& keypoints, Point centre) {
 
 }  // namespace
 
+RunningMedian::RunningMedian() {
+  arrived_.fill(kInfinity);
+  sorted_.fill(kInfinity);
+  sorted_[0] = -kInfinity;
+}
+
+// Each place picks its new value from its neighbours', since a search would mispredict its end.
 void RunningMedian::add(float value) {
-  auto end = sorted_.begin() + count_;
-  if (count_ == kLength) {
-    const auto oldest = std::find(sorted_.begin(), end, arrived_[next_]);
-    end = std::copy(oldest + 1, end, oldest);
-  } else {
-    ++count_;
-  }
-  for (; end != sorted_.begin() && end[-1] > value; --end) *end = end[-1];
-  *end = arrived_[next_] = value;
+  const float oldest = arrived_[next_];
+  Quad next[(kLength + 1) / kLanes];
+  const auto without_oldest = [&](int i) {
+    return load(&sorted_[i]) < oldest ? load(&sorted_[i]) : load(&sorted_[i + 1]);
+  };
+  for (int i = 1; i <= kLength; i += kLanes)
+    next[i / kLanes] = larger(without_oldest(i - 1), smaller(without_oldest(i), splat(value)));
+  std::memcpy(&sorted_[1], next, sizeof next);
+  arrived_[next_] = value;
   next_ = (next_ + 1) % kLength;
+  count_ = std::min(count_ + 1, kLength);
 }
 
 void Motion::step_person(const Point* located, const Body& body, int elapsed, float usual_scale) {
@@ -146,11 +160,12 @@ void Motion::step_object(const Point* corners, int elapsed) {
 }
 
 void Motion::gather_reach() {
-  for (int p = 0; p < 4; ++p) {
-    const Point point = p < 3 && probes[p].known() ? probes[p].position : origin;
-    reach_x[p] = point.x;
-    reach_y[p] = point.y;
-  }
+  const auto place = [this](int p) { return probes[p].known() ? probes[p].position : origin; };
+  const Point a = place(0), b = place(1), c = place(2);
+  reach = {Quad{a.x, b.x, c.x, origin.x}, Quad{a.y, b.y, c.y, origin.y},
+           Quad{probes[0].velocity.x, probes[1].velocity.x, probes[2].velocity.x},
+           Quad{probes[0].velocity.y, probes[1].velocity.y, probes[2].velocity.y},
+           Quad{probes[0].validity(), probes[1].validity(), probes[2].validity()}};
 }
 
 }  // namespace geovis

@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "ops/quad.h"
 #include "stream/body.h"
 
 namespace geovis {
@@ -14,18 +15,27 @@ struct Keypoint {
   int missed = -1;           // steps since it was seen; -1 if its place is unknown
 
   bool known() const { return missed >= 0; }
-  float validity() const { return missed == 0 ? 1 : known() ? 0.5f : 0; }
+  float validity() const { return 0.5f * (known() + (missed == 0)); }
+};
+
+// An entity's three probes and its origin, a lane each. The origin stands in for an unknown probe.
+struct Reach {
+  Quad x, y, velocity_x, velocity_y, validity;
 };
 
 class RunningMedian {
  public:
+  RunningMedian();
+
   void add(float value);
   bool empty() const { return count_ == 0; }
-  float value() const { return sorted_[count_ / 2]; }
+  float value() const { return sorted_[1 + count_ / 2]; }
 
  private:
   static constexpr int kLength = 31;
-  std::array<float, kLength> arrived_{}, sorted_{};
+  // Infinity fills the places that have no value yet, and stands on either side of the sorted ones.
+  std::array<float, kLength> arrived_;
+  std::array<float, kLength + 3> sorted_;
   int count_ = 0, next_ = 0;
 };
 
@@ -37,8 +47,7 @@ struct Motion {
 
   // What the entity reaches with: hands and head, or an object's top, bottom and centre.
   std::array<Keypoint, 3> probes;
-  // The probes again and the origin, for vector code. The origin stands in for an unknown probe.
-  std::array<float, 4> reach_x{}, reach_y{};
+  Reach reach{};
   // What others reach for: the corners of a person's trunk, or of the box.
   Keypoint low, high;
 

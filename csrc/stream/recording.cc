@@ -9,12 +9,14 @@ constexpr int kWindowSteps = 400, kMarginSteps = 80;
 }  // namespace
 
 Recording::Recording(const Engine& engine, Camera camera)
-    : stream(engine.features, &engine.decoding, std::move(camera)), engine_(engine) {}
+    : stream(engine.features, &engine.decoding, std::move(camera)), engine_(engine) {
+  if (!engine.decoding.offline) overflow_ = engine.overflow_into(workspace_);
+}
 
 void Recording::take(const Frame& frame) {
   Batch& batch = workspace_.batch;
   stream.check(frame);
-  stream.take(frame, batch);
+  stream.take(frame, batch, overflow_);
   if (!engine_.decoding.offline) {
     if (batch.size() < engine_.network().preferred_rows()) return;
     run(stream.next_step());

@@ -20,6 +20,7 @@ class Recording {
 
   const Engine& engine_;
   Workspace workspace_;
+  Overflow overflow_;
   int64_t decoded_steps_ = 0;
 };
 

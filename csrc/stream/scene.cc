@@ -2,11 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <utility>
 
+#include "ops/simd.h"
 #include "stream/features.h"
 
 namespace geovis {
 namespace {
+
+constexpr size_t kCrowd = 24;  // fewer are not worth sorting
 
 using Slots = std::array<int, kMostNeighbours>;  // indices of members, or -1
 
@@ -25,29 +30,29 @@ std::pair<const Motion&, const Motion&> subject_first(const Motion& receiver,
 
 Slots nearest(const Motion& receiver, Members::Area area, const Members& senders, int count,
               float reach) {
-  Slots slots;
-  std::array<float, kMostNeighbours> ranks;
-  std::fill_n(slots.begin(), count, -1);
-  int filled = 0;
-  for (int s = 0, end = count ? senders.areas.size() : 0; s < end; ++s) {
-    const float span = area.radius + senders.areas[s].radius;
-    if ((senders.areas[s].centre - area.centre).squared() > span * span) continue;
-    const Motion& sender = senders[s].motion;
+  // A rank above a member's index. Ranks are never negative, so their bits sort as they do.
+  std::array<uint64_t, kMostNeighbours> best;
+  std::fill_n(best.begin(), count, ~uint64_t{0});
+  for (auto [near, end] = senders.around(area); near != end && count; ++near) {
+    const float span = area.radius + near->radius;
+    if ((near->centre - area.centre).squared() > span * span) continue;
+    const Motion& sender = senders[near->member].motion;
     if (&sender == &receiver) continue;
     const auto [subject, other] = subject_first(receiver, sender);
     const float distance = pair_distance(subject, other);
-    if (!(distance <= reach)) continue;
     // A hidden object ranks behind every visible one.
     const float rank = distance + (sender.is_person || sender.low.missed == 0 ? 0 : reach);
-    if (filled == count && rank >= ranks[count - 1]) continue;
-    int at = filled < count ? filled++ : count - 1;
-    for (; at > 0 && ranks[at - 1] > rank; --at) {
-      ranks[at] = ranks[at - 1];
-      slots[at] = slots[at - 1];
+    uint32_t bits;
+    std::memcpy(&bits, &rank, sizeof bits);
+    // Sorted in without a branch, so that the next distance need not wait for this one.
+    uint64_t key = (uint64_t{bits} << 32 | near->member) | -uint64_t{!(distance <= reach)};
+    for (int s = 0; s < count; ++s) {
+      const uint64_t kept = std::min(best[s], key);
+      key ^= std::exchange(best[s], kept) ^ kept;
     }
-    ranks[at] = rank;
-    slots[at] = s;
   }
+  Slots slots;
+  for (int s = 0; s < count; ++s) slots[s] = static_cast<int32_t>(best[s]);
   return slots;
 }
 
@@ -83,17 +88,35 @@ void append_pairs(const Motion& receiver, const Members& senders, const Slots& s
 
 void Members::add(const SharedTrack& track, float reach) {
   const Motion& motion = track->motion;
-  float extent = (motion.high.position - motion.low.position).squared();
-  for (int p = 0; p < 3; ++p) {
-    extent =
-        std::max(extent, (Point{motion.reach_x[p], motion.reach_y[p]} - motion.origin).squared());
-  }
+  const Quad x = motion.reach.x - motion.origin.x, y = motion.reach.y - motion.origin.y;
+  const float extent =
+      larger((motion.high.position - motion.low.position).squared(), largest(x * x + y * y));
+  const float radius = std::sqrt(extent) + reach * motion.scale;
+  areas.push_back({motion.origin, radius, static_cast<int>(tracks.size())});
   tracks.push_back(&track);
-  areas.push_back({motion.origin, std::sqrt(extent) + reach * motion.scale});
+  widest = larger(widest, radius);
+}
+
+void Members::index() {
+  if (areas.size() < kCrowd) return;
+  sorted = areas;
+  std::sort(sorted.begin(), sorted.end(), [](Area a, Area b) { return a.centre.x < b.centre.x; });
+}
+
+std::pair<const Members::Area*, const Members::Area*> Members::around(Area area) const {
+  if (areas.size() < kCrowd) return {areas.data(), areas.data() + areas.size()};
+  const auto first_past = [this](float x) {
+    return std::partition_point(sorted.data(), sorted.data() + sorted.size(),
+                                [x](Area other) { return other.centre.x <= x; });
+  };
+  const float span = area.radius + widest;
+  return {first_past(area.centre.x - span), first_past(area.centre.x + span)};
 }
 
 void Scene::append_rows(const FeatureSpec& spec, Point picture, int64_t step, double time,
-                        Batch& batch) const {
+                        Batch& batch) {
+  people.index();
+  objects.index();
   const int first_person = batch.people.size(), first_object = batch.objects.size();
   const auto append = [&](const Members& kind, size_t index, Rows& rows) {
     const SharedTrack& shared = *kind.tracks[index];

@@ -42,7 +42,7 @@ void Stream::check(const Frame& frame) const {
   check_(frame, time_);
 }
 
-void Stream::take(const Frame& frame, Batch& batch) {
+void Stream::take(const Frame& frame, Batch& batch, const Overflow& overflow) {
   const double time = frame.time;
   if (time_ == FrameCheck::kBeforeFirstFrame) first_time_ = time;
   if (time - time_ > rules::kObjectMemory + kTimeTolerance) {
@@ -53,11 +53,19 @@ void Stream::take(const Frame& frame, Batch& batch) {
   expire(objects_, time, rules::kObjectMemory);
   sight_people(frame.people, time);
   if (!features_.zones_only) sight_objects(frame.objects, time);
-  for (double at; (at = first_time_ + next_step_ / features_.rate) <= time + kTimeTolerance;) {
-    run_step(at, time, batch);
-    ++next_step_;
+  time_before_ = std::exchange(time_, time);
+  const int64_t first_step = next_step_;
+  const auto time_of = [this](int64_t step) { return first_time_ + step / features_.rate; };
+  // Counted first, so that the stream stays whole if `overflow` throws.
+  while (time_of(next_step_) <= time + kTimeTolerance) ++next_step_;
+  int others = batch.size();
+  for (int64_t step = first_step; step < next_step_; ++step) {
+    if (overflow.run && batch.size() - others >= overflow.rows) {
+      overflow.run();
+      others = 0;
+    }
+    run_step(step, time_of(step), batch);
   }
-  time_ = time;
 }
 
 void Stream::close() {
@@ -75,6 +83,18 @@ void Stream::settle() {
     return true;
   };
   departed_.erase(std::remove_if(departed_.begin(), departed_.end(), finished), departed_.end());
+}
+
+void Stream::take_guesses() {
+  for (int kind = 0; kind < 2; ++kind) {
+    const std::vector<SharedTrack>& tracks = (kind == 0 ? people_ : objects_).all();
+    const bool labelled = kind == 0 || decoding_->objects.classes;
+    guesses[kind].resize(labelled ? tracks.size() : 0);
+    for (size_t t = 0; t < guesses[kind].size(); ++t) {
+      guesses[kind][t].id = tracks[t]->id;
+      guesses[kind][t].guess = tracks[t]->labeller->guess();
+    }
+  }
 }
 
 SharedTrack Stream::make_track(const Id& id, bool is_person, double time) {
@@ -101,7 +121,7 @@ void Stream::set_name(Track& track, const std::string& name) const {
 // Stores `points_` as a sighting.
 void Stream::record(TrackTable& table, const Sightings& seen, int row, double time) {
   const bool is_person = &table == &people_;
-  Track* track = table.find(seen.ids[row]);
+  Track* track = table.find(seen.ids[row], row);
   if (track && is_person && jumped(*track, time)) {
     depart(table, [track](const Track& other) { return &other == track; });
     track = nullptr;
@@ -121,7 +141,7 @@ void Stream::record(TrackTable& table, const Sightings& seen, int row, double ti
 }
 
 void Stream::sight_people(const Sightings& people, double time) {
-  points_.resize(camera_.body.points.size());
+  points_.resize(camera_.body.points);
   for (int row = 0; row < people.count; ++row) {
     if (!people.ids[row].tracked()) {
       ++untracked_;
@@ -180,16 +200,16 @@ void Stream::depart(TrackTable& table, Predicate leaves) {
 }
 
 // The track's points at step time `at`, or null if it was not in sight then.
-const Point* Stream::resample(const Track& track, double at, double frame_time) {
+const Point* Stream::resample(const Track& track, double at) {
   const Sample &before = track.previous, &after = track.latest;
-  if (after.time != frame_time) {
+  if (after.time != time_) {
     const bool since_last_step = after.time > at - 1 / features_.rate + kTimeTolerance;
     return since_last_step ? after.points.data() : nullptr;
   }
-  if (at >= frame_time - kTimeTolerance) return after.points.data();
+  if (at >= time_ - kTimeTolerance) return after.points.data();
   const double gap = after.time - before.time;
   if (gap > rules::kLongestInterpolation + kTimeTolerance) {
-    return before.time == time_ && !before.points.empty() ? before.points.data() : nullptr;
+    return before.time == time_before_ && !before.points.empty() ? before.points.data() : nullptr;
   }
   const float share = (at - before.time) / gap;
   points_.resize(after.points.size());
@@ -200,29 +220,27 @@ const Point* Stream::resample(const Track& track, double at, double frame_time) 
   return points_.data();
 }
 
-void Stream::run_step(double at, double frame_time, Batch& batch) {
-  const auto elapsed = [this](const Track& track) {
-    return track.last_step
-               ? static_cast<int>(std::min<int64_t>(next_step_ - *track.last_step, 1000))
-               : 1;
+void Stream::run_step(int64_t step, double at, Batch& batch) {
+  const auto elapsed = [step](const Track& track) {
+    return track.last_step ? static_cast<int>(std::min<int64_t>(step - *track.last_step, 1000)) : 1;
   };
   scene_.people.clear();
   scene_.objects.clear();
   for (const SharedTrack& person : people_.all()) {
-    const Point* points = resample(*person, at, frame_time);
+    const Point* points = resample(*person, at);
     if (!points || !any_visible(points, features_.joints)) continue;
     person->motion.step_person(points, camera_.body, elapsed(*person), camera_.size.y / 5);
     scene_.people.add(person, features_.reach);
   }
   for (const SharedTrack& object : objects_.all()) {
-    const Point* corners = resample(*object, at, frame_time);
+    const Point* corners = resample(*object, at);
     if (!corners && !object->last_step) continue;
     object->motion.step_object(corners, elapsed(*object));
     scene_.objects.add(object, features_.reach);
   }
   if (scene_.people.tracks.empty() && scene_.objects.tracks.empty()) return;
   for (const SharedTrack& zone : zones_) scene_.objects.add(zone, features_.reach);
-  scene_.append_rows(features_, camera_.size, next_step_, at, batch);
+  scene_.append_rows(features_, camera_.size, step, at, batch);
 }
 
 }  // namespace geovis

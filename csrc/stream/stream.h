@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -19,6 +20,17 @@ struct Camera {
   std::vector<std::pair<std::string, std::array<float, 4>>> zones;  // in fractions of the picture
 };
 
+// A frame after a gap brings many steps. Whenever they come to `rows`, `run` empties the batch.
+struct Overflow {
+  int rows = 0;
+  std::function<void()> run;
+};
+
+struct NamedGuess {
+  SharedId id;
+  Guess guess;
+};
+
 class Stream {
  public:
   // The specs must outlive the stream. Without `decoding` it only makes features.
@@ -27,19 +39,20 @@ class Stream {
 
   void check(const Frame& frame) const;
   // `frame` must have passed `check`.
-  void take(const Frame& frame, Batch& batch);
+  void take(const Frame& frame, Batch& batch, const Overflow& overflow = {});
   // Ends every track.
   void close();
   // Call once rows are decoded: makes final what has fallen due, and ends departed tracks.
   void settle();
+  // Fills `guesses`. Call it after `settle`, while the tracks are still in the cache.
+  void take_guesses();
 
   double time() const { return time_; }
   int64_t next_step() const { return next_step_; }
   int64_t untracked() const { return untracked_; }
-  const TrackTable& people() const { return people_; }
-  const TrackTable& objects() const { return objects_; }
 
   News news;
+  std::array<std::vector<NamedGuess>, 2> guesses;  // of people, then of objects
 
  private:
   SharedTrack make_track(const Id& id, bool is_person, double time);
@@ -52,8 +65,8 @@ class Stream {
   template <class Predicate>
   void depart(TrackTable& table, Predicate leaves);
 
-  const Point* resample(const Track& track, double at, double frame_time);
-  void run_step(double at, double frame_time, Batch& batch);
+  const Point* resample(const Track& track, double at);
+  void run_step(int64_t step, double at, Batch& batch);
 
   const FeatureSpec& features_;
   const DecodingSpec* decoding_;
@@ -62,7 +75,7 @@ class Stream {
 
   TrackTable people_, objects_;
   std::vector<SharedTrack> zones_, departed_;
-  double first_time_ = 0, time_ = FrameCheck::kBeforeFirstFrame;
+  double first_time_ = 0, time_ = FrameCheck::kBeforeFirstFrame, time_before_ = time_;
   int64_t next_step_ = 0, untracked_ = 0;
   bool closed_ = false;
 

@@ -15,7 +15,10 @@ class TrackTable {
   // In order of arrival.
   const std::vector<SharedTrack>& all() const { return tracks_; }
 
-  Track* find(const Id& id) const {
+  // Trackers mostly keep their order, so a look at the place `likely` spares the hash.
+  Track* find(const Id& id, size_t likely) const {
+    if (likely < tracks_.size() && tracks_[likely]->id->text == id.text)
+      return tracks_[likely].get();
     const auto found = by_id_.find(id.text);
     return found == by_id_.end() ? nullptr : found->second;
   }

@@ -5,6 +5,7 @@
 namespace geovis {
 
 static_assert(padded_classes(1) == kLanes);
+constexpr float kAlike = 1e-4f;  // a little more than the rounding of a total
 
 Viterbi::Viterbi(const std::vector<std::vector<float>>& transitions)
     : classes_(static_cast<int>(transitions.size())) {
@@ -19,21 +20,36 @@ Viterbi::Viterbi(const std::vector<std::vector<float>>& transitions)
       top = larger(top, transitions[from][to]);
     }
   }
-  // A path that leaves pays for the exit once, and at best gains top - own at each step.
   for (int label = 0; label < classes_; ++label) {
     float exit = kImpossible;
     for (int to = 0; to < classes_; ++to)
       exit = to == label ? exit : larger(exit, transitions[label][to]);
-    longest_stay_.push_back((top - exit) / (top - transitions[label][label] + 1e-6f));
+    stays_.push_back({top - exit, top - transitions[label][label]});
   }
 }
 
-void Viterbi::decode(float* scores, int moments, int before, int* labels) const {
+// A path that leaves pays for the exit once. At each moment it gains at most the top score's lead
+// over `label`, and what staying costs.
+bool Viterbi::stays(const float* scores, int moments, int label) const {
   const int width = padded_classes(classes_);
-  // Backwards, each score gains the best that can follow it.
-  for (int i = moments - 2; i >= 0; --i) {
-    float* own = scores + i * width;
-    const float* later = own + width;
+  Vector leads{};
+  for (const float* end = scores + moments * width; scores != end; scores += width) {
+    Vector peaks = load(scores);
+    for (int c = 4; c < width; c += 4) peaks = larger(peaks, load(scores + c));
+    leads += larger(peaks - scores[label], Vector{});
+  }
+  return sum(leads) + moments * stays_[label].step_cost <= stays_[label].exit_cost;
+}
+
+void Viterbi::decode(const float* scores, int moments, int changed, int before, float* totals,
+                     int* labels) const {
+  const int width = padded_classes(classes_);
+  copy(scores, totals, width);
+  int searched = 1;
+  for (; searched < moments; ++searched) {
+    float* own = totals + searched * width;
+    const float* later = own - width;
+    Vector least = splat(-kImpossible), most = splat(kImpossible);
     for (int from = 0; from < width; from += 4) {
       const float* into = &into_[from];
       Vector best = splat(kImpossible);
@@ -41,11 +57,19 @@ void Viterbi::decode(float* scores, int moments, int before, int* labels) const 
         const auto via = [&](int k) { return load(into + k * width) + later[to + k]; };
         best = larger(best, larger(larger(via(0), via(1)), larger(via(2), via(3))));
       }
-      store(own + from, best + load(own + from));
+      const Vector total = best + load(scores + searched * width + from);
+      if (searched >= changed) {
+        const Vector rise = total - load(own + from);
+        least = total > kImpossible ? smaller(least, rise) : least;
+        most = total > kImpossible ? larger(most, rise) : most;
+      }
+      store(own + from, total);
     }
+    // Where all labels rise alike, no choice here or earlier changes.
+    if (searched >= changed && largest(most) + largest(-least) < kAlike) break;
   }
-  for (int i = 0, label = before; i < moments; ++i) {
-    const float *own = scores + i * width, *after = &from_[(label + 1) * width];
+  for (int i = searched - 1, label = searched < moments ? labels[searched] : before; i >= 0; --i) {
+    const float *own = totals + i * width, *after = &from_[(label + 1) * width];
     Vector peaks = splat(kImpossible);
     for (int to = 0; to < width; to += 4) peaks = larger(peaks, load(own + to) + load(after + to));
     const float peak = largest(peaks);

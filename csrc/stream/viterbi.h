@@ -15,16 +15,24 @@ class Viterbi {
   // Log scores, by one step's label and then the next one's.
   explicit Viterbi(const std::vector<std::vector<float>>& transitions);
 
-  // `scores` is (moments, padded classes), padded with kImpossible, and is overwritten. It needs no
-  // softmax, since a constant for each moment changes no path. `before` is a label, or -1.
-  void decode(float* scores, int moments, int before, int* labels) const;
+  // Moments stand newest first, as rows of padded classes, padded with kImpossible. `scores` need
+  // no softmax, since a constant for each moment changes no path. `before` is a label, or -1.
+  //
+  // `totals` are scores with the best that can follow them. Past the first `changed` moments, they
+  // and `labels` must be as the last call left them: the search stops where it comes to agree.
+  void decode(const float* scores, int moments, int changed, int before, float* totals,
+              int* labels) const;
 
-  // True if staying at `label` is sure to be best, given that it has the top score at each moment.
-  bool stays(int label, int moments) const { return moments <= longest_stay_[label]; }
+  // True if staying at `label` is sure to be best, which is quicker to see than to search for.
+  bool stays(const float* scores, int moments, int label) const;
 
  private:
+  struct Stay {
+    float exit_cost, step_cost;  // of the best way out and of staying, against the best transition
+  };
+
   int classes_ = 0;
-  std::vector<float> longest_stay_;
+  std::vector<Stay> stays_;
   std::vector<float> from_, into_;  // (classes + 1, padded) and (padded, padded)
 };
 

@@ -21,6 +21,8 @@ MOST_NEIGHBOURS: int
 MOST_IN_FRAME: int
 WIDEST_APPEARANCE: int
 TIME_TOLERANCE: float
+LONGEST_INTERPOLATION: float
+LEAST_CONFIDENCE: float
 PERSON_MEMORY: float
 
 def instruction_sets() -> list[str]: ...
@@ -61,6 +63,7 @@ class Network:
         features: Features,
         decoding: Decoding,
         /,
+        precision: str = "float32",
     ) -> Network: ...
     @staticmethod
     def from_function(

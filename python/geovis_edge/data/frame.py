@@ -17,7 +17,7 @@ def is_tracked(id: Id | None) -> bool:
     return id not in (None, -1, "-1")
 
 
-class Frame(msgspec.Struct, eq=False):
+class Frame(msgspec.Struct, eq=False, gc=False):
     """Tracked people and objects at one time. A stream checks the values when it takes them."""
 
     time: float

@@ -15,7 +15,7 @@ class Guess(msgspec.Struct, frozen=True, gc=False):
     next_label: str | None = None
 
 
-class Update(msgspec.Struct, frozen=True):
+class Update(msgspec.Struct, frozen=True, gc=False):
     """The state of a stream after a push."""
 
     time: float
