@@ -30,6 +30,7 @@ def evaluate(
     shared_classes: bool = False,
     rename: Mapping[str, str] | None = None,
     backend: str = "auto",
+    precision: str = "auto",
 ) -> Report:
     """Score a model on a dataset, or on `only` some of its groups.
 
@@ -50,7 +51,7 @@ def evaluate(
     notes: set[str] = set()
 
     def results() -> Iterator[tuple[str, Clip, Timeline]]:
-        for group, clip, recognizer in _runs(whole, model, only, backend):
+        for group, clip, recognizer in _runs(whole, model, only, backend, precision):
             card = recognizer.card
             classes = {"person": card.person_labels, "object": card.object_labels}
             known.update(card.person_labels, card.object_labels)
@@ -101,6 +102,7 @@ def _runs(
     model: "Recognizer | str | os.PathLike[str]",
     only: Sequence[str],
     backend: str,
+    precision: str,
 ) -> list[tuple[str, Clip, "Recognizer"]]:
     """Each clip to score, with its group or fold and its model. Every model loads up front."""
     clips = dataset.select(only=only).clips
@@ -108,22 +110,22 @@ def _runs(
         return [(clip.group, clip, model) for clip in clips]
     path = os.fspath(model)
     if FOLD not in path:
-        recognizer = _load(path, backend)
+        recognizer = _load(path, backend, precision)
         return [(clip.group, clip, recognizer) for clip in clips]
     chosen = {clip.name for clip in clips}
     runs = []
     for fold in dataset.folds():
         if tests := [clip for clip in fold.test.clips if clip.name in chosen]:
-            recognizer = _load(path.replace(FOLD, fold.name), backend)
+            recognizer = _load(path.replace(FOLD, fold.name), backend, precision)
             runs += [(fold.name, clip, recognizer) for clip in tests]
     return runs
 
 
-def _load(model: str, backend: str) -> "Recognizer":
+def _load(model: str, backend: str, precision: str) -> "Recognizer":
     # Imported late: summaries and plain scoring have no use for the engine.
     from geovis_edge.runtime.recognizer import Recognizer
 
-    return Recognizer(model, backend=backend)
+    return Recognizer(model, backend=backend, precision=precision)
 
 
 def _listed(names: Collection[str]) -> str:

@@ -27,6 +27,7 @@ from geovis_edge.training.batches import Batches
 from geovis_edge.training.fine_tuning import inherit_weights, inherited_settings
 from geovis_edge.training.holdout import hold_out
 from geovis_edge.training.loop import fit
+from geovis_edge.training.precisions import with_precisions
 from geovis_edge.training.settings import Settings, changed, preset_settings
 from geovis_edge.training.symmetry import can_mirror
 from geovis_edge.training.take import NONE
@@ -101,6 +102,7 @@ def train(
     module.finish_training()
     if held_out:
         trained = _with_scores(trained, held_out)
+    trained = with_precisions(trained, [*held_out, *clips])
     if output is not None:
         trained.save(output)
         if checkpoints is None:
