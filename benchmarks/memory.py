@@ -4,6 +4,7 @@ python -m benchmarks.memory [--frames 1000000]
 """
 
 import argparse
+import ctypes
 import resource
 from pathlib import Path
 
@@ -16,6 +17,11 @@ FRAMES_WITH_ONE_ID = 100
 def resident_mb() -> float:
     """Now, on Linux."""
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
+
+
+def release_free_memory() -> None:
+    """Give back what glibc holds for reuse, which would hide what comes next."""
+    ctypes.CDLL(None).malloc_trim(0)
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 python -m benchmarks.paper_model paper.onnx [--offline]
 """
 
+import sys
 from pathlib import Path
 
 import msgspec
@@ -11,16 +12,18 @@ import torch
 import typer
 from msgspec import structs
 
-from benchmarks.scenes import with_appearance
+import geovis_edge as gv
+from benchmarks.scenes import CHECKED_SCENES, scenes_for, with_appearance
 from geovis_edge import _engine
-from geovis_edge.formats.atomic import PathLike
+from geovis_edge.formats.atomic import PathLike, atomic_output
 from geovis_edge.nn.interface import Inputs
 from geovis_edge.runtime.camera import camera_for
 from geovis_edge.runtime.card import Card, Features
-from geovis_edge.runtime.model_file import read_model
+from geovis_edge.runtime.model_file import Model, read_model
 from geovis_edge.simulation.tabletop import simulate_tabletop
-from geovis_edge.training import PRESETS, Trained
+from geovis_edge.training import PRESETS, Trained, stamp_precisions
 
+KEPT = Path("runs")
 APPEARANCE = 2048
 OPEN_GATES = 0.2
 SCORE_SPREAD = 2.0
@@ -68,6 +71,20 @@ def paper_model(path: PathLike, offline: bool = False) -> Path:
     )
     Trained(network, card).save(path)
     return Path(path)
+
+
+def model_named(name: str) -> Model:
+    """A bundled model or a file; or "paper" or "paper-offline", which is made and checked once."""
+    if name not in ("paper", "paper-offline"):
+        return read_model(name)
+    path = KEPT / f"{name}.onnx"
+    if not path.exists():
+        KEPT.mkdir(exist_ok=True)
+        with atomic_output(path) as draft:
+            clips = scenes_for(read_model(paper_model(draft, name != "paper")), CHECKED_SCENES)
+            for precision, check in stamp_precisions(draft, gv.Dataset(clips)).items():
+                print(f"{name} in {precision} {check}", file=sys.stderr)
+    return read_model(path)
 
 
 def main(path: Path, offline: bool = False) -> None:

@@ -1,88 +1,72 @@
-"""How time and memory grow with frames, people and streams, through Python and the command line.
+"""What ten times the frames, the people or the streams cost in time and in memory.
 
-python -m benchmarks.scaling [--hours 8]
+python -m benchmarks.scaling [--model tabletop]
 """
 
-import argparse
-import os
-import subprocess
-import sys
-import tempfile
-import time
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+import multiprocessing
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import Any
+
+import numpy as np
+import typer
 
 import geovis_edge as gv
-from benchmarks.scenes import whole_push
-from geovis_edge.data.chunk import Chunk
-from geovis_edge.simulation.tabletop import simulate_tabletop
+from benchmarks.memory import release_free_memory, resident_mb
+from benchmarks.recordings import repeated
+from benchmarks.scenes import scene_for, scenes_for, whole_push
+from benchmarks.timing import Call, interleaved, pin_to_one_core
+from geovis_edge.runtime.model_file import Model, read_model
 
-RATE = 30
+SECONDS = 10
+"""Of each scene."""
 
-
-def seconds(call: Callable[[], Any], repeats: int) -> float:
-    """The mean CPU time of a call, once warm."""
-    call()
-    start = time.process_time()
-    for _ in range(repeats):
-        call()
-    return (time.process_time() - start) / repeats
+Start = Callable[[gv.Recognizer], Call]
 
 
-def command(*arguments: str | Path) -> tuple[float, float]:
-    """Seconds from start to exit, and the peak of resident memory in MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "geovis_edge", *arguments])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"geovis {arguments[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1e3
+def minutes(model: Model, count: int) -> Start:
+    clip = scene_for(model, seconds=60)
+    tracks = repeated(clip.tracks, 60, count)
+    return lambda recognizer: partial(recognizer.recognize, tracks, clip.zones)
 
 
-def repeated(tracks: gv.Tracks, period: float, count: int) -> gv.Tracks:
-    """One recording again and again."""
-
-    def chunks() -> Iterator[Chunk]:
-        for turn in range(count):
-            for chunk in tracks.chunks():
-                yield replace(chunk, times=chunk.times + turn * period)
-
-    return replace(tracks, chunks=chunks)
+def people(model: Model, count: int) -> Start:
+    return partial(whole_push, clips=[scene_for(model, SECONDS, people=count)])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hours", type=float, default=1, help="of the long recording")
-    minutes = round(parser.parse_args().hours * 60)
-    minute = simulate_tabletop(3, 5, 60, RATE).tracks
+def streams(model: Model, count: int) -> Start:
+    return partial(whole_push, clips=scenes_for(model, count, SECONDS))
 
-    with tempfile.TemporaryDirectory() as folder:
-        source, output = Path(folder, "tracks.jsonl"), Path(folder, "timeline.csv")
-        for count in (1, minutes):
-            gv.write_tracks(repeated(minute, 60, count), source)
-            took, memory = command("run", source, "--output", output)
-            speed = count * len(minute) / took
-            print(f"geovis run, {count} min: {took:.2f} s, {speed:,.0f} frames/s, {memory:.0f} MB")
 
-    ten_minutes = repeated(minute, 60, 10)
-    for name in ("tabletop", "tabletop-offline"):
-        took = seconds(partial(gv.Recognizer(name).recognize, ten_minutes), 3)
-        print(f"recognize with {name}, 10 min in memory: {len(ten_minutes) / took:,.0f} frames/s")
+SIZES = {minutes: (1, 10, 100), people: (3, 30, 300), streams: (5, 50, 500)}
 
-    recognizer = gv.Recognizer()
-    for people in (3, 30, 300):
-        objects = people * 5 // 3
-        push = whole_push(recognizer, [simulate_tabletop(people, objects, duration=10)])
-        took = seconds(push, 9000 // people)
-        print(f"push, {people} people and {objects} objects: {took * 1e3:.3f} ms")
-    scenes = [simulate_tabletop(duration=10, seed=seed) for seed in range(50)]
-    for streams in (5, 50, 500):
-        push = whole_push(recognizer, (scenes * 10)[:streams])
-        print(f"push, {streams} streams: {seconds(push, 15000 // streams) * 1e3:.3f} ms")
+
+def added_memory(name: str, work: Callable[[Model, int], Start], size: int) -> float:
+    """MB that a fresh process gains by the work, with the model and the input already loaded."""
+    recognizer, start = gv.Recognizer(name), work(read_model(name), size)
+    release_free_memory()
+    before = resident_mb()
+    call = start(recognizer)
+    for _ in range(1 if work is minutes else 20):
+        _held = call()
+    return resident_mb() - before
+
+
+def main(model: list[str] | None = None, seconds: float = 1.0) -> None:
+    """A model is bundled or a file. An offline one has only its minutes."""
+    pin_to_one_core()
+    for name in model or ["tabletop", "tabletop-offline", "lobby"]:
+        loaded, recognizer = read_model(name), gv.Recognizer(name)
+        for work in [minutes] if loaded.card.decoding.offline else SIZES:
+            calls = {str(size): work(loaded, size)(recognizer) for size in SIZES[work]}
+            before = None
+            for size, times in interleaved(calls, seconds).items():
+                with multiprocessing.get_context("spawn").Pool(1) as fresh:
+                    memory = fresh.apply(added_memory, (name, work, int(size)))
+                mean = np.mean(times)
+                growth = f" ({mean / before:.1f}x)" if before else ""
+                print(f"{name}, {size} {work.__name__}: {mean:.3f} ms{growth}, {memory:.1f} MB")
+                before = mean
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -2,33 +2,43 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
 
 import geovis_edge as gv
 from benchmarks.timing import Call
+from geovis_edge import _engine
 from geovis_edge.data.chunk import Sightings
 from geovis_edge.runtime.backends import start_engine
+from geovis_edge.runtime.camera import camera_for
 from geovis_edge.runtime.model_file import Arrays, Model
 from geovis_edge.simulation.lobby import simulate_crowd
 from geovis_edge.simulation.tabletop import simulate_tabletop
 
 SCENE_SECONDS = 60
+CHECKED_SCENES = 4
+"""For a label check without real clips."""
 MOST_SCENES = 32
 """Further streams repeat them."""
 
 
-def scenes_for(model: Model, streams: int, seconds: float = SCENE_SECONDS) -> list[gv.Clip]:
+def scene_for(model: Model, seconds: float, seed: int = 0, people: int | None = None) -> gv.Clip:
     """Simulated motion at the model's rate, so that one frame is one step."""
-    card, seeds = model.card, range(min(streams, MOST_SCENES))
+    card = model.card
     if card.reads_objects:
-        clips = [simulate_tabletop(3, 5, seconds, card.rate, seed) for seed in seeds]
+        people = people or 3
+        clip = simulate_tabletop(people, people * 5 // 3, seconds, card.rate, seed)
     else:
-        clips = [simulate_crowd(8, seconds, card.rate, seed).clip for seed in seeds]
-    if width := card.features.person_appearance:
-        clips = [with_appearance(clip, width) for clip in clips]
+        clip = simulate_crowd(people or 8, seconds, card.rate, seed).clip
+    width = card.features.person_appearance
+    return with_appearance(clip, width) if width else clip
+
+
+def scenes_for(model: Model, streams: int, seconds: float = SCENE_SECONDS) -> list[gv.Clip]:
+    """A scene for each stream."""
+    clips = [scene_for(model, seconds, seed) for seed in range(min(streams, MOST_SCENES))]
     return [clips[stream % len(clips)] for stream in range(streams)]
 
 
@@ -93,9 +103,19 @@ def whole_push(recognizer: gv.Recognizer, clips: Sequence[gv.Clip]) -> Call:
     return one if len(streams) == 1 else many
 
 
+def network_inputs(model: Model, clips: Sequence[gv.Clip], frames: int | None = None) -> Arrays:
+    """One batch of the clips, or of their first `frames`, from a fresh state."""
+    features, tracks = model.card.features, [clip.tracks for clip in clips]
+    cameras = [camera_for(features, c.tracks.skeleton, c.tracks.size, c.zones) for c in clips]
+    if frames is not None:
+        tracks = [gv.Tracks.from_frames(islice(t, frames), t.skeleton, t.size) for t in tracks]
+    inputs = _engine.featurize(features, cameras, tracks)["inputs"]
+    return inputs | {"state": np.zeros((inputs["tracks"].shape[1], model.card.state_width), "f4")}
+
+
 def network_traffic(model: Model, clips: Sequence[gv.Clip]) -> tuple[Arrays, Any, float]:
     """A real step's inputs and scores, and the share of gates that open over the scene."""
-    engine = start_engine(model, "auto", 1)[-1]
+    engine = start_engine(model, "auto", 1, "float32").engine
     calls = []
 
     def run(inputs: Arrays) -> Any:

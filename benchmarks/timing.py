@@ -12,20 +12,29 @@ from typing import Any
 Call = Callable[[], Any]
 
 ROUNDS = 20
+SLOW_ROUNDS = 4
+"""For a call that takes several turns' time."""
 
 
 def interleaved(calls: dict[str, Call], seconds: float) -> dict[str, list[float]]:
     """Each call's times in ms, taken in turns so that all share the machine's moods."""
     times: dict[str, list[float]] = {name: [] for name in calls}
-    clock = time.perf_counter
+    clock, share = time.perf_counter, seconds / ROUNDS
+    slow: set[str] = set()
     for turn in range(ROUNDS + 1):
         for name, call in calls.items():
-            call()
-            end = clock() + seconds / ROUNDS
+            if name in slow and turn % (ROUNDS // SLOW_ROUNDS):
+                continue
+            # A slow call warms its own caches.
+            if name not in slow:
+                call()
+            end = clock() + share
             while (start := clock()) < end:
                 call()
                 times[name].append((clock() - start) * 1e3)
             if turn == 0:
+                if max(times[name], default=0) > 4e3 * share:
+                    slow.add(name)
                 times[name].clear()
     return times
 
