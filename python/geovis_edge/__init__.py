@@ -23,6 +23,7 @@ from geovis_edge.runtime.stream import Stream
 if TYPE_CHECKING:
     from geovis_edge.evaluation import evaluate as evaluate
     from geovis_edge.evaluation import summarize as summarize
+    from geovis_edge.runtime.backends.tensorrt.export import export_tensorrt as export_tensorrt
     from geovis_edge.training import train as train
     from geovis_edge.video import read_video as read_video
     from geovis_edge.zones import mine_zones as mine_zones
@@ -61,6 +62,7 @@ __all__ = [
 _LAZY = {
     "evaluate": "evaluation",
     "summarize": "evaluation",
+    "export_tensorrt": "runtime.backends.tensorrt.export",
     "train": "training",
     "read_video": "video",
     "mine_zones": "zones",

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from geovis_edge.cli.backend_options import Backend
+from geovis_edge.cli.backend_options import Backend, Precision
 from geovis_edge.cli.outputs import check_outputs
 from geovis_edge.cli.tables import print_json
 from geovis_edge.errors import InputError
@@ -33,6 +33,7 @@ def evaluate(
         typer.Option(metavar="THEIRS=OURS", help="Give a class the model's name; repeatable."),
     ] = None,
     backend: Backend = "auto",
+    precision: Precision = "auto",
     plot: Annotated[Path | None, typer.Option(help="Draw people's confusion matrix.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print everything as JSON.")] = False,
 ) -> None:
@@ -50,6 +51,7 @@ def evaluate(
             shared_classes=shared_classes,
             rename=dict(map(_two_names, rename or ())),
             backend=backend,
+            precision=precision,
         )
     (print_json if json else print_report)(report)
     if plot:

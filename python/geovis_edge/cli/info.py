@@ -37,9 +37,10 @@ def info(
 def _facts(card: Card) -> list[tuple[str, str]]:
     features = card.features
     widths = {"people": features.person_appearance, "objects": features.object_appearance}
+    runs = {"cpu": card.native, "cuda": card.native, "tensorrt": card.family in ("geovis", "scene")}
     return [
         ("network", f"{card.family}, {card.weights:,} weights, {', '.join(card.precisions)}"),
-        ("back ends", ", ".join(b for b in NAMES if card.native or b not in ("cpu", "cuda"))),
+        ("back ends", ", ".join(name for name in NAMES if runs.get(name, True))),
         ("timing", "offline" if card.decoding.offline else f"live, final after {card.delay:g} s"),
         ("rate", f"{card.rate:g} steps a second"),
         ("joints", ", ".join(card.joints)),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geovis_edge._engine import TIME_TOLERANCE
+from geovis_edge._engine import LONGEST_INTERPOLATION, TIME_TOLERANCE
 from geovis_edge.data.chunk import Floats
 from geovis_edge.data.skeleton import Skeleton
 
@@ -16,7 +16,6 @@ Times = NDArray[np.float64]
 
 NONE = -1
 """No label, or no target."""
-LONGEST_GAP = 0.5
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ class Take:
         after, nearest = np.minimum(before + 1, last), place.round().astype(np.int64)
         share = (place - before).astype(np.float32)[:, None, None, None]
         outside = (moments < self.times[0]) | (moments > self.times[-1])
-        outside |= np.abs(self.times[nearest] - moments) > LONGEST_GAP
+        outside |= np.abs(self.times[nearest] - moments) > LONGEST_INTERPOLATION
         middles = moments + np.diff(moments, append=moments[-1]) / 2
         labelled = (np.searchsorted(self.times, middles + TIME_TOLERANCE, "right") - 1).clip(0)
 
