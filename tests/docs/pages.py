@@ -2,6 +2,7 @@
 
 A fence may say more after its language. `needs=gpu` keeps a block from being run, and gives the
 reason. `file=zones.json` says that the block is such a file, which is then written and read.
+All TOML is a site file.
 """
 
 import re
@@ -57,6 +58,8 @@ class Page:
             if token.type == "fence":
                 language, *marks = token.info.split() or ["text"]
                 marks = dict(mark.split("=") for mark in marks)
+                if language == "toml":
+                    marks.setdefault("file", "site.toml")
                 found.append(Block(f"{self}:{token.map[0] + 1}", language, token.content, **marks))
         return found
 

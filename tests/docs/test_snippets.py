@@ -38,6 +38,9 @@ def samples(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _cut_short(monkeypatch):
     def start_and_stop(site, *load_model):
+        sources = [str(camera.source) for camera in site.cameras.values()]
+        is_local = not (site.mqtt or site.webhook) and all(Path(s).is_file() for s in sources)
+        assert is_local, "this site reaches out. Say what its block needs."
         with serve.Service(replace(site, http=replace(site.http, port=0)), *load_model) as service:
             pass
         assert service.failure is None
