@@ -32,8 +32,28 @@ def cache_files(tmp_path):
     return sorted((tmp_path / "cache" / "geovis-edge" / "tensorrt").iterdir())
 
 
-def crowd(people=150):
-    return list(simulate_tabletop(people, 1, duration=0.2).tracks)
+def after_a_long_gap(people, objects):
+    """Objects are held through the gap, so one push has many steps."""
+    frames = list(simulate_tabletop(people, objects, duration=0.6).tracks)
+    return [replace(frame, time=frame.time + 4 * (n >= 3)) for n, frame in enumerate(frames)]
+
+
+def together(recognizer, cameras):
+    """Each camera's updates, from batched pushes."""
+    streams = [recognizer.stream("coco17", SIZE) for _ in cameras]
+    frames = zip(*cameras, strict=True)
+    steps = [recognizer.push(dict(zip(streams, each, strict=True))) for each in frames]
+    return [[*(step[stream] for step in steps), stream.close()] for stream in streams]
+
+
+def assert_as_on_the_cpu(recognizer, cameras):
+    for updates, frames in zip(together(recognizer, cameras), cameras, strict=True):
+        assert_same(updates, played(on("cpu"), frames), 1e-4)
+
+
+def outgrowing():
+    """One push has more tracks than the second profile, and more steps than the first."""
+    return [list(simulate_tabletop(2, 70, duration=0.6).tracks), after_a_long_gap(1, 1)]
 
 
 def test_state_follows_each_track_through_changing_sizes(trt):
@@ -44,25 +64,25 @@ def test_state_follows_each_track_through_changing_sizes(trt):
 
 
 def test_a_batch_equals_single_streams(trt, standard):
-    recognizer = on("tensorrt")
-    cameras = [coming_and_going(seed, 5) for seed in range(3)]
-    streams = [recognizer.stream("coco17", SIZE) for _ in cameras]
-    steps = [
-        recognizer.push(dict(zip(streams, f, strict=True))) for f in zip(*cameras, strict=True)
-    ]
-    for stream, frames in zip(streams, cameras, strict=True):
-        updates = [*(step[stream] for step in steps), stream.close()]
-        assert_same(updates, played(on("cpu"), frames), 1e-4)
+    assert_as_on_the_cpu(on("tensorrt"), [coming_and_going(seed, 5) for seed in range(3)])
 
 
 def test_a_long_gap_takes_the_second_profile_and_keeps_the_state(trt, standard):
-    frames = list(simulate_tabletop(2, 3, duration=0.6).tracks)
-    frames[3:] = [replace(frame, time=frame.time + 2.5) for frame in frames[3:]]
+    frames = after_a_long_gap(2, 3)
     recognizer = on("tensorrt")
     trt.calls.clear()
     assert_same(played(recognizer, frames), played(on("cpu"), frames), 1e-4)
     assert [profile for profile, _ in trt.calls] == [LIVE] * 3 + [RECORDING] + [LIVE] * 2
     assert len(trt.builds) == 1
+
+
+def test_any_number_of_cameras_fits_the_first_engine_though_one_drops_out(trt, standard):
+    recognizer = on("tensorrt")
+    streams = [recognizer.stream("coco17", SIZE) for _ in range(100)]
+    first, second = simulate_tabletop(4, 8, duration=0.2).tracks
+    recognizer.push(dict.fromkeys(streams, first))
+    recognizer.push(dict.fromkeys(streams, second) | {streams[10]: replace(second, time=2.9)})
+    assert (len(trt.builds), {profile for profile, _ in trt.calls[2:]}) == (1, {LIVE})
 
 
 @pytest.mark.parametrize(
@@ -79,13 +99,9 @@ def test_a_recording_fits_the_first_engine(trt, standard, model, people, objects
     assert len(trt.builds) == 1
 
 
-def test_a_crowd_waits_for_a_larger_engine_which_is_cached(trt, standard, caplog):
-    frames = list(simulate_tabletop(150, 1, duration=0.4).tracks)
-    frames[:2] = [replace(f, keypoints=f.keypoints[:2], person_ids=[1, 2]) for f in frames[:2]]
-    wanted = played(on("cpu"), frames)
-    assert_same(played(on("tensorrt"), frames), wanted, 1e-4)
-    assert "too small" in caplog.text
-    assert_same(played(on("tensorrt"), frames), wanted, 1e-4)
+def test_a_step_waits_for_a_larger_engine_which_keeps_the_state_and_is_cached(trt, standard):
+    for _ in range(2):
+        assert_as_on_the_cpu(on("tensorrt"), outgrowing())
     assert len(trt.builds) == 2
 
 
@@ -94,9 +110,9 @@ def test_a_larger_engine_that_fails_is_an_error_once_and_the_old_one_goes_on(trt
     trt.most_rows = 0
     for _ in range(2):
         with pytest.raises(gv.BackendError, match=r"no engine for .*could not build"):
-            played(recognizer, crowd())
+            together(recognizer, outgrowing())
     assert len(trt.builds) == 2
-    assert_same(played(recognizer, crowd(2)), played(on("cpu"), crowd(2)), 1e-4)
+    assert_as_on_the_cpu(recognizer, [after_a_long_gap(2, 3)])
 
 
 @pytest.mark.parametrize("profile", [LIVE, RECORDING])
@@ -111,7 +127,7 @@ def test_a_larger_engine_must_pass_the_probe_too(trt, standard):
     recognizer = on("tensorrt")
     trt.faulty_profile = LIVE
     with pytest.raises(gv.BackendError, match="does not reproduce"):
-        played(recognizer, crowd())
+        together(recognizer, outgrowing())
 
 
 def test_an_engine_with_other_output_shapes_writes_nothing(trt, tmp_path):

@@ -22,7 +22,7 @@ def export(*words):
     return result.stdout.strip()
 
 
-def test_an_export_for_many_cameras_spares_the_back_end_any_build(trt, cuda, monkeypatch):
+def test_the_back_end_takes_the_exported_engine(trt, cuda, monkeypatch):
     path = export("tabletop", "--streams", 40, "--people", 3, "--objects", 5, "--no-plugins")
     assert "standard" in path
     monkeypatch.setenv("GEOVIS_TENSORRT_PLUGINS", "0")
@@ -31,7 +31,8 @@ def test_an_export_for_many_cameras_spares_the_back_end_any_build(trt, cuda, mon
     for frame in simulate_tabletop(3, 5, duration=0.2).tracks:
         updates = recognizer.push(dict.fromkeys(streams, frame))
     assert len(updates[streams[-1]].people) == 3
-    assert (len(trt.builds), trt.calls[-1]) == (1, (0, (1, 320)))
+    ((live, _),) = trt.builds
+    assert tuple(live["tracks"][1]) == trt.calls[-1][1] == (1, 320)
 
 
 def test_an_engine_file_is_what_tensorrt_loads(trt, cuda, tmp_path):

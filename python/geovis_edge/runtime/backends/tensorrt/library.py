@@ -19,7 +19,10 @@ _FROM_JETPACK = (
 
 def load() -> Any:
     """The module `tensorrt`, if it is new enough and has a GPU. Without a driver it can crash."""
-    cuda.load().device()
+    try:
+        cuda.load().device()
+    except BackendError as error:
+        raise BackendError(f'"tensorrt" runs on top of "cuda": {error}') from error
     try:
         trt = import_module("tensorrt")
     except ImportError as error:

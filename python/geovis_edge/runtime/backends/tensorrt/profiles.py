@@ -9,8 +9,8 @@ STREAMS, PEOPLE, OBJECTS = 4, 4, 8
 
 CALL_ROWS = 512
 """The engine calls the network as soon as it has this many rows."""
-LIVE_STEPS = 7
-"""In one push, after a short dropout. The probe fits in them too."""
+LIVE_STEPS = 31
+"""In the push that ends a dropout of 3 s."""
 WINDOW_STEPS = 560
 """An offline model's window, with its margins."""
 TURNOVER = 4
@@ -57,20 +57,18 @@ def plan_profiles(
 ) -> Profiles:
     """One for live streams, unless the model is offline, and one for recordings and long gaps.
 
-    A single one would reserve memory for the tracks of all cameras over the steps of a recording.
+    A single one would reserve memory for the most tracks over the most steps.
     """
     objects *= card.reads_objects
     seen = people + objects
-
-    def of_streams(each: int, steps: int) -> int:
-        return min(streams * each * steps, CALL_ROWS + each * steps)
-
+    # No call has more, however many streams there are.
+    together = min(streams, CALL_ROWS // seen + 1)
     live = Profile(
-        Sizes(of_streams(people, 1), of_streams(objects, 1), of_streams(seen, 1), 1),
+        Sizes(together * people, together * objects, together * seen, 1),
         Sizes(
-            of_streams(people, LIVE_STEPS),
-            of_streams(objects, LIVE_STEPS),
-            of_streams(seen, 1),
+            CALL_ROWS + people * LIVE_STEPS,
+            objects and CALL_ROWS + objects * LIVE_STEPS,
+            CALL_ROWS + seen,
             LIVE_STEPS,
         ).with_room(),
     )
@@ -78,7 +76,10 @@ def plan_profiles(
     recording = Profile(
         Sizes(people * steps, objects * steps, seen, steps),
         Sizes(
-            people * WINDOW_STEPS, objects * WINDOW_STEPS, seen * TURNOVER, WINDOW_STEPS
+            people * WINDOW_STEPS,
+            objects * WINDOW_STEPS,
+            seen * max(together, TURNOVER),
+            WINDOW_STEPS,
         ).with_room(),
     )
     return (recording,) if card.decoding.offline else (live, recording)
