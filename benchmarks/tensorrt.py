@@ -10,7 +10,6 @@ from unittest.mock import patch
 import geovis_edge as gv
 from geovis_edge.runtime.backends import tensorrt
 from geovis_edge.runtime.backends.tensorrt.export import export_tensorrt
-from geovis_edge.runtime.backends.tensorrt.graph import FAMILIES
 from geovis_edge.runtime.model_file import Model
 
 BOARD = Path("/proc/device-tree/model")
@@ -23,7 +22,7 @@ def tensorrt_recognizers(
 
     Each engine is built for these sizes, and takes the place of the one in the cache.
     """
-    if model.card.family not in FAMILIES or not tensorrt.status().startswith("yes"):
+    if model.card.family not in tensorrt.FAMILIES or not tensorrt.status().startswith("yes"):
         return
     forms = (True, False) if model.graph.functions else (False,)
     sizes = {"streams": streams, "people": people, "objects": max(objects, 1)}

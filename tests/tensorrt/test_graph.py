@@ -18,8 +18,8 @@ from geovis_edge.runtime.model_file import bundled_models, read_model
 from geovis_edge.simulation.tabletop import simulate_tabletop
 from geovis_edge.training import load_model
 
-# Each is in onnx-tensorrt's table of supported operators for 10.0.
-READ_BY_TENSORRT_10 = {
+# onnx-tensorrt's table of supported operators has had each since TensorRT 8.5.
+READ_BY_TENSORRT = {
     *("Add", "Cast", "Clip", "Concat", "Div", "Expand", "Gather", "Gemm", "Greater"),
     *("GreaterOrEqual", "GRU", "Identity", "LeakyRelu", "Less", "MatMul", "Max", "Min", "Mul"),
     *("Not", "Pad", "ReduceMax", "ReduceMean", "ReduceSum", "Relu", "Reshape", "Shape", "Sigmoid"),
@@ -37,7 +37,7 @@ def model(request, name):
 def test_only_plugins_are_outside_what_tensorrt_reads(model, precision):
     standard, fused = (tensorrt_graph(model, precision, plugins) for plugins in (False, True))
     onnx.checker.check_model(standard, full_check=True)
-    assert {node.op_type for node in standard.graph.node} <= READ_BY_TENSORRT_10
+    assert {node.op_type for node in standard.graph.node} <= READ_BY_TENSORRT
     plugins = [node.op_type for node in fused.graph.node if node.domain]
     geovis = model.card.family == "geovis"
     assert plugins == ["GeoVisChannelFusion", "GeoVisEntityAttention"] * geovis

@@ -9,7 +9,7 @@ from functools import reduce
 from pathlib import Path
 
 import pytest
-from tests.tensorrt import stand_in
+from tests.tensorrt import plugin_calls, stand_in
 
 from geovis_edge.runtime.backends import tensorrt
 
@@ -18,7 +18,9 @@ SPOIL_FREED_MEMORY = {"PYTHONMALLOC": "malloc", "MALLOC_PERTURB_": "65"}
 """So that a pointer which the bindings keep to a dead object shows."""
 # Their __slots__ let the back end use nothing but what they define.
 IMITATED = [
-    kind for kind in vars(stand_in).values() if "__slots__" in getattr(kind, "__dict__", ())
+    kind
+    for kind in (*vars(stand_in).values(), plugin_calls.IExprBuilder)
+    if "__slots__" in getattr(kind, "__dict__", ())
 ]
 
 

@@ -4,7 +4,7 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from tests.tensorrt.stand_in import create, describe, enqueue, negotiable, owned, serialized
+from tests.tensorrt.plugin_calls import create, describe, enqueue, negotiable, owned, serialized
 
 from geovis_edge.runtime.backends import cuda
 from geovis_edge.runtime.backends.tensorrt.plugins import register_plugins

@@ -9,6 +9,9 @@ from geovis_edge.runtime.backends.tensorrt.compiled import Compiler, GrowingEngi
 from geovis_edge.runtime.card import Card
 from geovis_edge.runtime.model_file import Model
 
+FAMILIES = ("geovis", "scene")
+"""The window baselines have shapes that depend on their inputs' values."""
+
 
 def status() -> str:
     try:

@@ -14,11 +14,10 @@ from onnx.inliner import inline_local_functions
 from onnx.reference import ReferenceEvaluator
 
 from geovis_edge.errors import BackendError, ModelError
+from geovis_edge.runtime.backends.tensorrt import FAMILIES
 from geovis_edge.runtime.backends.tensorrt.half import to_half
 from geovis_edge.runtime.backends.tensorrt.plugins import KERNELS
 from geovis_edge.runtime.model_file import Model
-
-FAMILIES = ("geovis", "scene")
 
 
 def tensorrt_graph(model: Model, precision: str, plugins: bool) -> ModelProto:
@@ -100,27 +99,32 @@ def _fold(
         elif node.op_type == "SplitToSequence":
             splits[node.output[0]] = node
         elif node.op_type == "SequenceAt":
-            kept.append(_slice(splits[node.input[0]], node, constants))
+            kept += _fold(_slice(splits[node.input[0]], node, constants), constants, types, opsets)
         else:
             kept.append(node)
     return kept
 
 
-def _slice(split: NodeProto, pick: NodeProto, constants: dict[str, Any]) -> NodeProto:
-    """The part that `pick` takes from `split`, as one Slice."""
-    sizes, index = constants[split.input[1]], int(constants[pick.input[1]])
-    # One number is the size of every part.
-    edges = np.cumsum([0, *(sizes if sizes.ndim else [sizes] * (index + 1))])
-    bounds = {
-        f"{pick.output[0]}.{name}": np.array([value], np.int64)
-        for name, value in (
-            ("start", edges[index]),
-            ("end", edges[index + 1]),
-            ("axis", helper.get_node_attr_value(split, "axis")),
-        )
-    }
-    constants.update(bounds)
-    return helper.make_node("Slice", [split.input[0], *bounds], pick.output)
+def _slice(split: NodeProto, pick: NodeProto, constants: dict[str, Any]) -> list[NodeProto]:
+    """The part that `pick` takes from `split`, as a Slice after the sums that give its bounds."""
+    nodes: list[NodeProto] = []
+
+    def number(value: int) -> str:
+        constants[f"int.{value}"] = np.array([value], np.int64)
+        return f"int.{value}"
+
+    def compute(operator: str, *inputs: str) -> str:
+        nodes.append(helper.make_node(operator, inputs, [f"{pick.output[0]}.{len(nodes)}"]))
+        return str(nodes[-1].output[0])
+
+    whole, sizes = split.input
+    all_alike = sizes in constants and constants[sizes].ndim == 0
+    end = number(0)
+    for part in range(int(constants[pick.input[1]]) + 1):
+        size = sizes if all_alike else compute("Slice", sizes, number(part), number(part + 1))
+        start, end = end, compute("Add", end, size)
+    axis = number(helper.get_node_attr_value(split, "axis"))
+    return [*nodes, helper.make_node("Slice", [whole, start, end, axis], pick.output)]
 
 
 def _prune(nodes: list[NodeProto], outputs: set[str]) -> tuple[list[NodeProto], set[str]]:
