@@ -31,7 +31,7 @@ class Case(msgspec.Struct):
     streams: int
     precision: str
     step_ms: float
-    """Staging, upload, network and download, as they run within a push."""
+    """Upload, network and download, as they run within a push."""
     step_p99_ms: float
     push_ms: float
     """The step, with the Frames, the features, the decoding and reading each person's label."""

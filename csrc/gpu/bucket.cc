@@ -18,8 +18,10 @@ int round_up(int count) {
   return static_cast<int>(divide_up(std::max(count, 1), unit) * unit);
 }
 
-void copy_padded(const float* from, int rows, float* to, int padded_rows, int64_t width) {
-  std::fill(std::copy_n(from, rows * width, to), to + padded_rows * width, 0.f);
+// In the order of the layout.
+std::array<float*, kSources - 1> values_of(const Inputs& in) {
+  return {in.people.keypoints, in.objects.keypoints, in.people.pairs,
+          in.objects.pairs,    in.people.appearance, in.objects.appearance};
 }
 
 }  // namespace
@@ -30,8 +32,8 @@ Bucket Bucket::around(const Inputs& in, const FeatureSpec& features) {
 }
 
 PaddedStep::PaddedStep(Bucket bucket, const FeatureSpec& features, const Outputs& widths,
-                       float* memory) {
-  end = 0;
+                       float* memory)
+    : memory(memory), end(0) {
   const auto place = [&](auto*& pointer, int64_t count) {
     using Pointer = std::remove_reference_t<decltype(pointer)>;
     pointer = memory ? reinterpret_cast<Pointer>(memory + end) : nullptr;
@@ -44,6 +46,7 @@ PaddedStep::PaddedStep(Bucket bucket, const FeatureSpec& features, const Outputs
     place(values, std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies()));
   });
   place(routes, bucket.tracks);
+  place(sources, kSources);
   inputs_end = end;
 
   const auto matrix = [&](Matrix like, int rows) {
@@ -60,14 +63,22 @@ PaddedStep::PaddedStep(Bucket bucket, const FeatureSpec& features, const Outputs
 
 void PaddedStep::fill(const Inputs& real, const FeatureSpec& features) {
   const int slots = features.neighbours();
-  const auto fill_kind = [&](const Inputs::Kind& from, const Inputs::Kind& to, int keypoints,
-                             int appearance) {
-    copy_padded(from.keypoints, from.rows, to.keypoints, to.rows, keypoints * kKeypointFeatures);
-    copy_padded(from.pairs, from.rows, to.pairs, to.rows, slots * kPairFeatures);
-    copy_padded(from.appearance, from.rows, to.appearance, to.rows, appearance);
-  };
-  fill_kind(real.people, inputs.people, features.joints, features.person_appearance);
-  fill_kind(real.objects, inputs.objects, 2, features.object_inputs());
+  const int64_t counts[] = {real.people.rows, real.objects.rows};
+  const int widths[] = {features.joints * kKeypointFeatures,
+                        2 * kKeypointFeatures,
+                        slots * kPairFeatures,
+                        slots * kPairFeatures,
+                        features.person_appearance,
+                        features.object_inputs()};
+  for (int tensor = 0; tensor < kSources - 1; ++tensor) {
+    Source& source =
+        sources[tensor] = {values_of(real)[tensor], counts[tensor % 2] * widths[tensor]};
+    if (real.memory == pinned_resource()) continue;
+    std::copy_n(source.values, source.count, values_of(inputs)[tensor]);
+    source.values = values_of(inputs)[tensor];
+  }
+  const float* indices = reinterpret_cast<const float*>(inputs.links);
+  sources[kSources - 1] = {indices, memory + inputs_end - indices};
 
   const int people = real.people.rows, shift = inputs.people.rows - people;
   const auto moved = [=](int32_t row) { return row < people ? row : row + shift; };
@@ -85,6 +96,20 @@ void PaddedStep::fill(const Inputs& real, const FeatureSpec& features) {
     places[moved(r)] = step * inputs.tracks.count + track;
     tracks[places[moved(r)]] = moved(r);
   }
+}
+
+Upload PaddedStep::upload_to(const PaddedStep& device) const {
+  Upload upload{sources, device.memory, {}, routes, device.outputs.state};
+  int64_t* start = upload.starts;
+  for (const float* values : values_of(inputs)) *start++ = values - memory;
+  *start++ = reinterpret_cast<const float*>(inputs.links) - memory;
+  *start = inputs_end;
+  return upload;
+}
+
+Download PaddedStep::download_from(const PaddedStep& device, Matrix state) const {
+  return {device.memory + inputs_end, memory + inputs_end, scores_end - inputs_end, device.routes,
+          state};
 }
 
 void PaddedStep::read(const Outputs& real) const {

@@ -23,13 +23,17 @@ struct PaddedStep {
   // With a null `memory` it only measures.
   PaddedStep(Bucket bucket, const FeatureSpec& features, const Outputs& widths, float* memory);
 
+  float* const memory;
   Inputs inputs{};
   StateRoute* routes;
+  Source* sources;
   Outputs outputs{};
   int64_t inputs_end, scores_end, end;  // offsets in floats
 
-  // Copies the inputs in, renumbering rows. A padding row has no track and no neighbour.
+  // Says where the inputs lie, and renumbers rows. A padding row has no track and no neighbour.
   void fill(const Inputs& real, const FeatureSpec& features);
+  Upload upload_to(const PaddedStep& device) const;
+  Download download_from(const PaddedStep& device, Matrix state) const;
   // Copies the real rows' scores out.
   void read(const Outputs& real) const;
 };

@@ -57,7 +57,7 @@ void GpuNetwork::forward(const Inputs& inputs, const Outputs& outputs, Scratch&)
   host.fill(inputs, features_);
   try {
     route_state(outputs, host);
-    launch(bucket, host, pinned);
+    launch(bucket, host);
     check(cudaStreamSynchronize(stream_.get()), "running a step");
   } catch (...) {
     // What was launched must end before its memory is used again, and unwritten state is no state.
@@ -90,7 +90,7 @@ void GpuNetwork::route_state(const Outputs& outputs, const PaddedStep& host) con
   }
 }
 
-void GpuNetwork::launch(Bucket bucket, const PaddedStep& host, float* pinned) const {
+void GpuNetwork::launch(Bucket bucket, const PaddedStep& host) const {
   // A graph holds addresses.
   const auto forget_stale_graphs = [this] {
     const size_t moves = pinned_.moves() + scratch_.moves();
@@ -100,13 +100,11 @@ void GpuNetwork::launch(Bucket bucket, const PaddedStep& host, float* pinned) co
   auto found = graphs_.find(bucket.key());
   if (found == graphs_.end()) {
     scratch_.reset();
-    float* const memory = take(scratch_, host.end);
-    const PaddedStep device(bucket, features_, host.outputs, memory);
+    const PaddedStep device(bucket, features_, host.outputs, take(scratch_, host.end));
     Queue queue;
-    upload(queue, {pinned, memory, host.inputs_end, host.routes, device.outputs.state});
+    gpu::enqueue(queue, host.upload_to(device));
     const Matrix state = enqueue(queue, device.inputs, device.outputs, scratch_);
-    download(queue, {memory + host.inputs_end, pinned + host.inputs_end,
-                     host.scores_end - host.inputs_end, device.routes, state});
+    gpu::enqueue(queue, host.download_from(device, state));
     if (!replayable_ || queue.size() > kMostKernelsInGraph) return queue.send(stream_.get());
     forget_stale_graphs();
     found = graphs_.emplace(bucket.key(), queue.to_graph()).first;

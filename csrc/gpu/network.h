@@ -15,6 +15,7 @@ class GpuNetwork : public Network {
   int state_width() const override { return state_width_; }
   int preferred_rows() const override { return 2048; }
   bool keeps_state() const override { return true; }
+  std::pmr::memory_resource* input_memory() const override { return pinned_resource(); }
   // Threads take turns.
   void forward(const Inputs& inputs, const Outputs& outputs, Scratch&) const override;
 
@@ -32,7 +33,7 @@ class GpuNetwork : public Network {
 
  private:
   void route_state(const Outputs& outputs, const PaddedStep& host) const;
-  void launch(Bucket bucket, const PaddedStep& host, float* pinned) const;
+  void launch(Bucket bucket, const PaddedStep& host) const;
 
   const int state_width_;
   const bool replayable_;

@@ -9,6 +9,16 @@
 namespace geovis::gpu {
 namespace {
 
+class PinnedResource final : public std::pmr::memory_resource {
+  void* do_allocate(size_t bytes, size_t) override {
+    void* memory;
+    check(cudaHostAlloc(&memory, bytes, cudaHostAllocMapped), "pinning host memory");
+    return memory;
+  }
+  void do_deallocate(void* memory, size_t, size_t) override { cudaFreeHost(memory); }
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+};
+
 DeviceFacts describe(int index) {
   cudaDeviceProp properties;
   check(cudaGetDeviceProperties(&properties, index), "reading the GPU's properties");
@@ -71,10 +81,13 @@ std::shared_ptr<float> device_memory(size_t count) {
   return {static_cast<float*>(memory), cudaFree};
 }
 
+std::pmr::memory_resource* pinned_resource() {
+  static auto* const resource = new PinnedResource;  // outlives every engine
+  return resource;
+}
+
 std::shared_ptr<float> pinned_memory(size_t count) {
-  void* memory;
-  check(cudaHostAlloc(&memory, count * sizeof(float), cudaHostAllocMapped), "pinning host memory");
-  return {static_cast<float*>(memory), cudaFreeHost};
+  return {static_cast<float*>(pinned_resource()->allocate(count * sizeof(float))), cudaFreeHost};
 }
 
 OwnedStream new_stream() {

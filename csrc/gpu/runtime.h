@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <memory>
+#include <memory_resource>
 #include <string>
 
 namespace geovis::gpu {
@@ -35,6 +36,7 @@ class OnDevice {
 
 std::shared_ptr<float> device_memory(size_t count);
 // Host memory that kernels can read and write under the same address.
+std::pmr::memory_resource* pinned_resource();
 std::shared_ptr<float> pinned_memory(size_t count);
 
 using OwnedStream = std::shared_ptr<std::remove_pointer_t<cudaStream_t>>;

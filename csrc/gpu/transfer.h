@@ -13,18 +13,33 @@ struct StateRoute {
   float* to;
 };
 
-struct Transfer {
-  const float* from;
+// Where this step's values of a tensor lie. The rest of the tensor is padding.
+struct Source {
+  const float* values;
+  int64_t count;
+};
+
+constexpr int kSources = 7;  // each kind's three tensors, then all the indices
+
+struct Upload {
+  const Source* sources;
   float* to;
-  int64_t count;             // a multiple of 4
+  int64_t
+      starts[kSources + 1];  // of each tensor in `to`, in multiples of 4, and the last one's end
   const StateRoute* routes;  // one for each row of `state`
   Matrix state;
 };
 
-// The copy, and the routes' sources into `state`.
-void upload(Queue& queue, const Transfer& transfer);
-// The copy, and `state` to the routes' targets.
-void download(Queue& queue, const Transfer& transfer);
+struct Download {
+  const float* from;
+  float* to;
+  int64_t count;  // a multiple of 4
+  const StateRoute* routes;
+  Matrix state;
+};
+
+void enqueue(Queue& queue, const Upload& upload);
+void enqueue(Queue& queue, const Download& download);
 
 // To ask whether the kernels were built for a GPU.
 const void* any_kernel();

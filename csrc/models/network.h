@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <memory_resource>
 
 #include "ops/matrix.h"
 #include "ops/scratch.h"
@@ -19,7 +20,8 @@ struct Inputs {
   Kind people, objects;
   const int32_t* links;  // (all rows, slots); people's rows come first
   TrackRows tracks;
-  const int32_t* places;  // (all rows,): where each row stands in `tracks`
+  const int32_t* places;                        // (all rows,): where each row stands in `tracks`
+  std::pmr::memory_resource* memory = nullptr;  // of both kinds' values, if known
 };
 
 // A track's state in a network's own memory. It is null until the track's first step.
@@ -41,6 +43,10 @@ class Network {
   virtual int preferred_rows() const = 0;
   // True if it takes `Outputs::kept`, so that state need not pass through the host.
   virtual bool keeps_state() const { return false; }
+  // Where it reads inputs from with the fewest copies.
+  virtual std::pmr::memory_resource* input_memory() const {
+    return std::pmr::new_delete_resource();
+  }
   virtual void forward(const Inputs& inputs, const Outputs& outputs, Scratch& scratch) const = 0;
 };
 

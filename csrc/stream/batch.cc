@@ -69,8 +69,9 @@ Inputs Batch::lay_out(const FeatureSpec& spec) {
     return Inputs::Kind{rows.size(), rows.keypoints.data(), rows.pairs.data(),
                         rows.appearance.data()};
   };
-  return {
-      view(people), view(objects), links_.data(), {steps, width, tracks_.data()}, places_.data()};
+  return {view(people),   view(objects),
+          links_.data(),  {steps, width, tracks_.data()},
+          places_.data(), people.keypoints.get_allocator().resource()};
 }
 
 void Batch::clear() {

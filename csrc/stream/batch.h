@@ -17,8 +17,11 @@ struct Rows {
     double time;
   };
 
+  explicit Rows(std::pmr::memory_resource* memory)
+      : keypoints(memory), pairs(memory), appearance(memory) {}
+
   std::vector<Source> sources;
-  std::vector<float> keypoints, pairs, appearance;
+  std::pmr::vector<float> keypoints, pairs, appearance;
   std::vector<int32_t> links;        // each slot's row among its own kind, or -1
   std::vector<SharedId> candidates;  // the ids in a person's object slots
 
@@ -27,6 +30,9 @@ struct Rows {
 
 class Batch {
  public:
+  explicit Batch(std::pmr::memory_resource* memory) : people(memory), objects(memory) {}
+  Batch() : Batch(std::pmr::new_delete_resource()) {}
+
   Rows people, objects;
 
   int size() const { return people.size() + objects.size(); }

@@ -41,7 +41,7 @@ void Engine::push_on_this_thread(Stream* const* streams, const Frame* frames, in
       idle_.pop_back();
     }
   }
-  if (!workspace) workspace = std::make_unique<Workspace>();
+  if (!workspace) workspace = std::make_unique<Workspace>(network_->input_memory());
 
   const Overflow overflow = overflow_into(*workspace);
   for (int s = 0, settled = 0; s < count; ++s) {

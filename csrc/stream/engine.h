@@ -14,6 +14,9 @@ namespace geovis {
 
 // The memory of one call, kept for the next so that a warm step allocates nothing.
 struct Workspace {
+  Workspace() = default;
+  explicit Workspace(std::pmr::memory_resource* input_memory) : batch(input_memory) {}
+
   Batch batch;
   Scratch scratch;
   std::vector<float> state, person_scores, object_scores, target_scores, gates;

@@ -15,8 +15,8 @@ constexpr size_t kCrowd = 24;  // fewer are not worth sorting
 
 using Slots = std::array<int, kMostNeighbours>;  // indices of members, or -1
 
-template <class T>
-T* grow(std::vector<T>& values, size_t count) {
+template <class Vector>
+auto* grow(Vector& values, size_t count) {
   values.resize(values.size() + count);
   return values.data() + values.size() - count;
 }

@@ -17,6 +17,7 @@ class Stopwatch final : public Network {
   int state_width() const override { return network_->state_width(); }
   int preferred_rows() const override { return network_->preferred_rows(); }
   bool keeps_state() const override { return network_->keeps_state(); }
+  std::pmr::memory_resource* input_memory() const override { return network_->input_memory(); }
 
   void forward(const Inputs& inputs, const Outputs& outputs, Scratch& scratch) const override {
     const auto start = std::chrono::steady_clock::now();

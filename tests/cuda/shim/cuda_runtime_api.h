@@ -9,6 +9,7 @@
 // The language. Blocks run one after another, so one copy of shared memory serves them all.
 #define __global__
 #define __device__
+#define __host__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __shared__ static
