@@ -4,7 +4,8 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 CPP := $(shell find csrc tests -name '*.cc' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 DATA ?= ../shared/data
 
-.PHONY: help demo test lint format sanitize install-check benchmark gpu-check clean
+.PHONY: help demo test lint format sanitize install-check benchmark gpu-check clean \
+	aarch64-check python310-check
 
 help: ## List the chores
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' Makefile
@@ -38,6 +39,12 @@ sanitize: .venv/tools ## Run the engine's tests under AddressSanitizer and UBSan
 install-check: ## Install the last commit as users do, outside the checkout, and run it
 	PYTHON=$(PYTHON) bash .ci/install-check $(DATA)
 
+aarch64-check: .venv/tools ## Cross-compile the engine, and test its NEON kernels under qemu
+	bash .ci/aarch64-check
+
+python310-check: .venv/tools ## Install on Python 3.10 beside numpy 1.23, and test the runtime
+	bash .ci/python310-check
+
 benchmark: .venv/tools ## Time a frame, beside the peers
 	$(PIP) openvino
 	$(BIN)/python -m benchmarks.latency
@@ -58,4 +65,5 @@ $(BIN)/python:
 
 .venv/tools: pyproject.toml | .venv/engine
 	$(PIP) --group dev --editable '.[train,video,serve,datasets]' -C build-dir=build/editable
+	bash .ci/install-tensorrt
 	touch $@
