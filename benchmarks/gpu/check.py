@@ -33,6 +33,11 @@ SANITIZED_TESTS = (
     "not label_check and not most_entities and not bundled and not papers and not 2000"
 )
 """Sanitizers are slow, and the rest already reach every kernel."""
+BENCHMARKS = {
+    "latency": "benchmarks.latency --model tabletop --model lobby --streams 1 --streams 32"
+    " --seconds 0.3 --no-reduced-peers",
+    "steps": "benchmarks.gpu.steps",
+}
 
 Step = dict[str, Any]
 
@@ -96,9 +101,8 @@ def main(report: Annotated[Path, typer.Argument()] = FOLDER / "report.json") -> 
         # Each needs a core and about 2 GB, and a Jetson has few of either.
         with ThreadPoolExecutor(max((os.cpu_count() or 1) // 5, 1)) as pool:
             steps += pool.map(run_tests, ["tests", "memcheck", "racecheck"], [False, True, True])
-        latency = ["benchmarks.latency", "--seconds", "0.3", "--json"]
-        steps.append(run("latency", [*PYTHON, *latency], gives_json=True))
-        steps.append(run("steps", [*PYTHON, "benchmarks.gpu.steps", "--json"], gives_json=True))
+        for name, line in BENCHMARKS.items():
+            steps.append(run(name, [*PYTHON, *line.split(), "--json"], gives_json=True))
     passed = all(step["passed"] for step in steps)
     facts = {"passed": passed, "machine": platform.machine(), "python": platform.python_version()}
     report.write_text(json.dumps(facts | {"steps": steps}, indent=1))
