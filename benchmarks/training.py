@@ -26,6 +26,7 @@ PARTS = (
     (LOADING, run, "_batches"),
     (LOADING, run, "fingerprint"),
     (BATCHES, Batches, "make"),
+    ("The label check of the precisions", run, "with_precisions"),
     ("Writing the model file", Trained, "save"),
 )
 
