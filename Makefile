@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 CPP := $(shell find csrc tests -name '*.cc' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
+BUILT_FROM := pyproject.toml CMakeLists.txt $(wildcard cmake/*) $(filter csrc/%,$(CPP))
 DATA ?= ../shared/data
 
 .PHONY: help demo test lint format sanitize install-check benchmark gpu-check clean \
@@ -59,11 +60,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 	$(PIP) 'pip>=25.1'
 
-.venv/engine: pyproject.toml CMakeLists.txt $(wildcard cmake/*) $(CPP) | $(BIN)/python
+.venv/engine: $(BUILT_FROM) | $(BIN)/python
 	$(PIP) --editable . -C build-dir=build/editable
 	touch $@
 
-.venv/tools: pyproject.toml | .venv/engine
+.venv/tools: $(BUILT_FROM) | $(BIN)/python
 	$(PIP) --group dev --editable '.[train,video,serve,datasets]' -C build-dir=build/editable
 	bash .ci/install-tensorrt
-	touch $@
+	touch $@ .venv/engine

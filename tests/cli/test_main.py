@@ -58,7 +58,7 @@ def test_info_shows_back_ends_and_cards(geovis):
     [
         ("run nothing.jsonl", "nothing.jsonl"),
         ("run clip.jsonl --model clip.jsonl", "damaged"),
-        ("run clip.jsonl --backend cuda", "cuda"),
+        ("run clip.jsonl --backend gpu", "cuda"),
         ("run clip.jsonl --precision int3", "int3"),
         ("run clip.jsonl --zones no.json", "error: no.json: No such file"),
         ("run nothing.jsonl --output .", "is a folder"),

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import msgspec
@@ -9,6 +10,7 @@ from tests.runtime.playback import agreement, recognize
 
 import geovis_edge as gv
 from geovis_edge.runtime import model_file
+from geovis_edge.runtime.backends import describe_backends
 from geovis_edge.runtime.model_file import BUNDLED, bundled_models, read_model, write_model
 
 ZONES = [gv.Zone(f"shelf {n}", (n / 50, 0.4, (n + 1) / 50, 0.6)) for n in range(50)]
@@ -52,10 +54,11 @@ def test_onnxruntime_gives_the_native_timeline(recognizer, frames):
     assert agreement([(recognize(recognizer, frames), recognize(other, frames))]) > 0.995
 
 
-@pytest.mark.parametrize("backend", ["cuda", "tensorrt", "gpu"])
-def test_a_back_end_that_cannot_run_is_an_error(backend):
-    with pytest.raises(gv.BackendError, match=backend):
-        gv.Recognizer(backend=backend)
+def test_a_back_end_that_cannot_run_is_an_error():
+    states = {"gpu": 'no: back end "gpu" is unknown', **describe_backends()}
+    for backend in (name for name, state in states.items() if state.startswith("no")):
+        with pytest.raises(gv.BackendError, match=re.escape(states[backend][4:])):
+            gv.Recognizer(backend=backend)
 
 
 def test_an_instruction_set_that_the_cpu_lacks_is_an_error(monkeypatch):
