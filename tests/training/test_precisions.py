@@ -58,6 +58,20 @@ def test_training_stamps_only_on_enough_frames(unchecked):
     assert "int16" in with_precisions(trained, [CLIP] * 5).card.precisions
 
 
+def test_training_reads_a_long_recording_once_and_only_until_it_has_enough(unchecked, monkeypatch):
+    monkeypatch.setattr("geovis_edge.training.precisions.ENOUGH_FRAMES", 2000)
+    (chunk,), read = CLIP.tracks.chunks(), []
+
+    def chunks():
+        for turn in range(100):
+            read.append(turn)
+            yield replace(chunk, times=chunk.times + 40 * turn)
+
+    long = replace(CLIP, tracks=replace(CLIP.tracks, chunks=chunks))
+    assert "int16" in with_precisions(load_model(unchecked), [long, long]).card.precisions
+    assert read == [0, 1, 2, 3, 4]
+
+
 def test_too_few_frames_leave_the_file_as_it_was(tmp_path):
     path = shutil.copy(BUNDLED / "tabletop.onnx", tmp_path / "m.onnx")
     with pytest.raises(gv.InputError, match="needs 2,000 frame labels"):

@@ -1,5 +1,6 @@
 """Which reduced precisions keep a model's labels, and recording that in its card."""
 
+import math
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -25,8 +26,8 @@ from geovis_edge.training.trained import Builder, Trained, load_model
 
 LEAST_FRAMES = 2000
 """With fewer frame labels, a precision that changes one in a hundred could pass by luck."""
-ENOUGH_FRAMES = 100_000
-"""Training checks no further clips once it has so many frames."""
+ENOUGH_FRAMES, ENOUGH_BYTES = 100_000, 512 << 20
+"""Training checks no more than so many frames, or so much of appearance vectors."""
 
 
 def check_precisions(trained: Trained, clips: Sequence[Clip]) -> dict[str, LabelCheck]:
@@ -64,12 +65,8 @@ def stamp_precisions(
 
 def with_precisions(trained: Trained, clips: Sequence[Clip]) -> Trained:
     """A fresh model with the precisions that pass on a sample of `clips`."""
-    sample, frames = [], 0
-    for clip in random.Random(0).sample(clips, len(clips)):
-        sample.append(clip)
-        if (frames := frames + len(clip.tracks)) >= ENOUGH_FRAMES:
-            break
-    if frames < LEAST_FRAMES:
+    sample = list(_in_memory(random.Random(0).sample(clips, len(clips))))
+    if sum(len(clip.tracks) for clip in sample) < LEAST_FRAMES:
         return trained
     try:
         checks = check_precisions(trained, sample)
@@ -77,6 +74,26 @@ def with_precisions(trained: Trained, clips: Sequence[Clip]) -> Trained:
         # A model that labels nobody is still worth keeping, to see what went wrong.
         return trained
     return replace(trained, card=_stamped(trained.card, checks))
+
+
+def _in_memory(clips: Sequence[Clip]) -> Iterator[Clip]:
+    """Clips from their first label on, until there is enough. The checks make many passes."""
+    frames = size = 0
+    for clip in clips:
+        start = min((segment.start for segment in clip.labels), default=math.inf)
+        chunks = []
+        for chunk in clip.tracks.chunks():
+            if len(chunk) and chunk.times[-1] >= start:
+                chunks.append(chunk)
+                vectors = (chunk.people.appearance, chunk.objects.appearance)
+                frames += len(chunk)
+                size += sum(table.nbytes for table in vectors if table is not None)
+            if enough := frames >= ENOUGH_FRAMES or size >= ENOUGH_BYTES:
+                break
+        if chunks:
+            yield replace(clip, tracks=replace(clip.tracks, chunks=chunks.copy))
+            if enough:
+                return
 
 
 def _stamped(card: Card, checks: Mapping[str, LabelCheck]) -> Card:
