@@ -29,9 +29,7 @@ ENVIRONMENT = os.environ | {
     "PATH": os.pathsep.join([os.environ["PATH"], "/usr/local/cuda/bin"]),
     "OMP_NUM_THREADS": "1",
 }
-SANITIZED_TESTS = (
-    "not label_check and not most_entities and not bundled and not papers and not 2000"
-)
+SANITIZED_TESTS = "not label_check and not most_entities and not bundled and not 2000"
 """Sanitizers are slow, and the rest already reach every kernel."""
 BENCHMARKS = {
     "latency": "benchmarks.latency --model tabletop --model lobby --streams 1 --streams 32"

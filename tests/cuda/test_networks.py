@@ -55,6 +55,13 @@ def test_long_sums_are_split_among_warps(module, precision):
     assert_agrees_on(module, fresh_geovis(SMALL, [(9, 9)], **changes), precision)
 
 
+@pytest.mark.parametrize("precision", TOLERANCES)
+@pytest.mark.parametrize("each_kind", [33, 60])
+def test_more_rows_of_wide_layers_take_each_larger_tile(module, each_kind, precision):
+    sizes = replace(SMALL, c3=72, gru=72)
+    assert_agrees_on(module, fresh_geovis(sizes, [(each_kind, each_kind)], seconds=0.1), precision)
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("precision", TOLERANCES)
 @pytest.mark.parametrize(("streams", "offline"), [(1, False), (8, True), (64, False)])
