@@ -19,8 +19,7 @@ from benchmarks.timing import Call, cpu_name, installed, interleaved, pin_to_one
 from geovis_edge.cli.tables import print_json, print_line, print_table
 from geovis_edge.data.timeline import Timeline
 from geovis_edge.evaluation.label_check import check_labels, timelines_of
-from geovis_edge.runtime.backends import start_engine
-from geovis_edge.runtime.backends.cpu import instruction_set
+from geovis_edge.runtime.backends import cpu, start_engine
 from geovis_edge.runtime.model_file import Arrays
 
 Split = tuple[Arrays, int]
@@ -51,7 +50,8 @@ class Contest:
     def __init__(self, name: str, data: Path | None, reduced_peers: bool) -> None:
         self.name, self._data = name, data
         self.model = model_named(name)
-        self._engine = start_engine(self.model, "auto", 1, "float32").engine
+        self._backend = "cpu" if self.model.card.native else "onnxruntime"
+        self._engine = start_engine(self.model, self._backend, 1, "float32").engine
         self._checks: dict[str, tuple[bool, str]] = {}
         samples = None
         if reduced_peers:
@@ -60,10 +60,15 @@ class Contest:
         self._peers = list(peers_for(self.model, samples))
 
     def recognizers(self) -> dict[str, gv.Recognizer]:
-        """The CPU's default, and float32 beside it."""
-        backend = "cpu" if self.model.card.native else "onnxruntime"
-        both = (gv.Recognizer(self.model.source, backend, 1, p) for p in ("auto", "float32"))
-        return {f"geovis {backend} {each.precision}": each for each in both}
+        """The default, and then the back end's other precisions."""
+        card, source, backend = self.model.card, self.model.source, self._backend
+        default = gv.Recognizer(source, backend)
+        found = {f"geovis {default.precision}, the default": default}
+        for name in cpu.precisions(card) if card.native else ():
+            note = "" if name in card.precisions else ", not passed"
+            if name != default.precision:
+                found[f"geovis {name}{note}"] = gv.Recognizer(source, backend, precision=name)
+        return found
 
     def run(
         self, ours: Mapping[str, Call], splits: Sequence[Split], seconds: float
@@ -103,7 +108,9 @@ class Contest:
 
     @cached_property
     def _reference(self) -> list[Timeline]:
-        return timelines_of(gv.Recognizer(self.model.source, precision="float32"), self._clips)
+        return timelines_of(
+            gv.Recognizer(self.model.source, self._backend, precision="float32"), self._clips
+        )
 
     def _check(self, peer: Peer) -> tuple[bool, str]:
         if peer.name not in self._checks:
@@ -128,7 +135,7 @@ def prepare(avx2: bool) -> None:
 def report(cases: Sequence[Case], json: bool) -> None:
     """Print the cases, with the machine and the peers' versions."""
     versions = installed(["torch", "onnxruntime", "openvino"])
-    machine = {"cpu": cpu_name(), "jetson": jetson(), "instruction_set": instruction_set()}
+    machine = {"cpu": cpu_name(), "jetson": jetson(), "instruction_set": cpu.instruction_set()}
     if json:
         print_json({**machine, "versions": versions, "cases": cases})
         return

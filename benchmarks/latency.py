@@ -14,7 +14,7 @@ from benchmarks.comparison import Case, Contest, prepare, report
 from benchmarks.scenes import network_inputs, network_traffic, scenes_for, whole_push
 from benchmarks.tensorrt import tensorrt_recognizers
 from geovis_edge import _engine
-from geovis_edge.runtime.backends import describe_backends
+from geovis_edge.runtime.backends import cuda, describe_backends
 from geovis_edge.runtime.backends.cpu import instruction_set
 from geovis_edge.runtime.model_file import Model, write_model
 
@@ -51,9 +51,12 @@ def measure(contest: Contest, streams: int, seconds: float) -> Case:
     recognizers = contest.recognizers()
     if "gate.score.bias" in model.weights and model.card.native:
         work += f", {opened:.0%} of gates open"
-        recognizers[f"{next(iter(recognizers))}, every gate open"] = with_open_gates(model)
+        recognizers["geovis, every gate open"] = with_open_gates(model)
     if model.card.native and describe_backends()["onnxruntime"].startswith("yes"):
         recognizers["geovis onnxruntime"] = gv.Recognizer(model.source, "onnxruntime")
+    if model.card.native and describe_backends()["cuda"].startswith("yes"):
+        for name in cuda.precisions(model.card):
+            recognizers[f"geovis cuda {name}"] = gv.Recognizer(model.source, "cuda", precision=name)
     recognizers |= tensorrt_recognizers(model, streams, people, objects)
     ours = {name: whole_push(recognizer, clips) for name, recognizer in recognizers.items()}
 

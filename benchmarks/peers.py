@@ -87,7 +87,7 @@ def _int8_graphs(graph: onnx.ModelProto, samples: Sequence[Arrays]) -> dict[str,
     class Samples(quantization.CalibrationDataReader):  # type: ignore[misc]
         get_next = staticmethod(partial(next, iter(samples), None))
 
-    wide = {t.name for t in graph.graph.initializer if len(t.dims) == 2 and min(t.dims) >= 32}
+    wide = {t.name for t in graph.graph.initializer if len(t.dims) == 2 and min(t.dims) > 16}
     turns = [node for node in graph.graph.node if node.op_type == "Transpose"]
     wide |= {node.output[0] for node in turns if node.input[0] in wide}
     names = [node.name for node in graph.graph.node if wide.intersection(node.input)]

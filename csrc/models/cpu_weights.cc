@@ -8,8 +8,8 @@
 namespace geovis {
 namespace {
 
-// In a narrower layer, rounding the inputs costs more than it saves. So gates stay exact.
-constexpr int kLeastReduced = 32;
+// With fewer, or with one panel of outputs, rounding the inputs costs more than it saves.
+constexpr int kLeastInputs = 32;
 
 size_t padded(int outputs) { return (outputs + kPanel - 1) / kPanel * kPanel; }
 
@@ -22,7 +22,10 @@ uint16_t to_bfloat16(float value) {
 }  // namespace
 
 float* CpuWeights::allocate(size_t bytes) {
-  return blocks_.emplace_back(bytes / sizeof(CacheLine) + 1).data()->values;
+  const size_t count = (bytes + sizeof(float) - 1) / sizeof(float);
+  float* const values = blocks_.emplace_back(host_memory(count)).get();
+  std::fill_n(values, count, 0.f);
+  return values;
 }
 
 const float* CpuWeights::keep(const float* values, size_t count) {
@@ -70,7 +73,7 @@ Linear CpuWeights::pack(const float* weight, const float* bias, int inputs, int 
   float* padded_bias = allocate(padded(outputs) * sizeof(float));
   std::copy_n(bias, outputs, padded_bias);
   Linear layer{nullptr, padded_bias, inputs, outputs};
-  if (std::min(inputs, outputs) >= kLeastReduced) layer.precision = precision_;
+  if (inputs >= kLeastInputs && outputs > kPanel) layer.precision = precision_;
   switch (layer.precision) {
     case Precision::kFloat32:
       layer.weights = panels<1>(weight, layer, [](float value, int) { return value; });

@@ -24,7 +24,7 @@ class CpuWeights final : public WeightStore {
   void pack_integers(const float* weight, Linear& layer);
 
   const Precision precision_;
-  std::vector<std::vector<CacheLine>> blocks_;
+  std::vector<std::shared_ptr<float>> blocks_;
 };
 
 }  // namespace geovis

@@ -18,7 +18,7 @@ class CpuNetwork final : public Network {
   int state_width() const override { return model_.state_width(); }
 
   // Small weights stay in the cache, so the rows should too; large ones must be read seldom.
-  int preferred_rows() const override { return std::clamp<size_t>(weights_ / 2048, 48, 1024); }
+  int preferred_rows() const override { return std::clamp<size_t>(weights_ / 2048, 120, 1024); }
 
   void forward(const Inputs& inputs, const Outputs& outputs, Scratch& scratch) const override {
     model_.forward(Device{scratch}, inputs, outputs, scratch);

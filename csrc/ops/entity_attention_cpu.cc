@@ -1,103 +1,138 @@
 #include "ops/entity_attention.h"
-#include "ops/slots.h"
+#include "ops/simd.h"
 
 namespace geovis {
+namespace {
+
+// Each pass takes this many rows, so that none waits for its own sum or exponential.
+constexpr int kBlock = 16;
+constexpr int kMostLinks = kBlock * 2 * kMostNeighbours;
+
+// A sender is kLambda times its row, plus one number: its context.
+struct Attention {
+  const EntityAttention& layer;
+  Matrix entities, pairs;
+  Links links;
+  float *contexts, *totals;  // of each row
+
+  void describe_rows() const {
+    for (int first = 0; first < entities.rows; first += 2) {
+      const int second = smaller(first + 1, entities.rows - 1);
+      Vector terms[4]{};
+      each_vector(entities.columns, [&](int i, int left) {
+        const Vector a = load(entities.row(first) + i, left),
+                     b = load(entities.row(second) + i, left);
+        terms[0] += a * load(layer.pool + i, left);
+        terms[1] += b * load(layer.pool + i, left);
+        terms[2] += a;
+        terms[3] += b;
+      });
+      const Quad four = sums(terms);
+      for (int r = first; r <= second; ++r) {
+        int neighbours = 0;
+        for (int slot = 0; slot < links.slots; ++slot) neighbours += links.row(r)[slot] >= 0;
+        contexts[r] = (1 - kLambda) * (four[r - first] + *layer.pool_bias) / larger(neighbours, 1);
+        totals[r] = four[2 + r - first];
+      }
+    }
+  }
+
+  void score(const int* places, const int* receivers, int count, float* logits) const {
+    const float temperature = 1 / __builtin_sqrtf(entities.columns);
+    for (int first = 0; first < count; first += 4) {
+      const float *own[4], *sent[4], *paired[4];
+      Quad shared;
+      for (int n = 0; n < 4; ++n) {
+        const int link = smaller(first + n, count - 1), sender = links.data[places[link]];
+        own[n] = entities.row(receivers[link]);
+        sent[n] = entities.row(sender);
+        paired[n] = pairs.row(places[link]);
+        shared[n] = totals[receivers[link]] * contexts[sender];
+      }
+      Vector terms[4]{};
+      each_vector(entities.columns, [&](int i, int left) {
+        for (int n = 0; n < 4; ++n) terms[n] += load(own[n] + i, left) * load(sent[n] + i, left);
+      });
+      for (int n = 0; n < 4; ++n) terms[n] *= kLambda * temperature;
+      each_vector(pairs.columns, [&](int i, int left) {
+        const Vector score = load(layer.pair_score + i, left);
+        for (int n = 0; n < 4; ++n) terms[n] += load(paired[n] + i, left) * score;
+      });
+      const Quad four = sums(terms) + shared * temperature;
+      std::memcpy(logits + first, &four, sizeof four);
+    }
+  }
+
+  // `nobody` is the weight of the option that sends no message.
+  GEOVIS_INLINE void aggregate(const int* places, const float* weights, int count, float nobody,
+                               float* out) const {
+    float total = nobody, context = 0;
+    for (int n = 0; n < count; ++n) {
+      total += weights[n];
+      context += weights[n] * contexts[links.data[places[n]]];
+    }
+    const float share = 1 / total;
+    const auto weigh = [&](auto row_of, int columns, float gain, float offset, float* to) {
+      each_span(columns, [&](int i, int left, auto vectors) {
+        Vector message[vectors]{};
+        for (int n = 0; n < count; ++n) {
+          const float* row = row_of(places[n]) + i;
+          for (int v = 0; v < vectors; ++v) message[v] += weights[n] * load(row + v * kLanes, left);
+        }
+        for (int v = 0; v < vectors; ++v)
+          store(to + i + v * kLanes, message[v] * gain + offset, left);
+      });
+    };
+    const Matrix senders = entities, paired = pairs;
+    weigh([&, to = links.data](int at) { return senders.row(to[at]); }, senders.columns,
+          kLambda * share, context * share, out);
+    weigh([&](int at) { return paired.row(at); }, paired.columns, share, 0, out + senders.columns);
+  }
+
+  void attend(int first_row, int rows, Matrix out) const {
+    // The filled slots, in groups of one row and kind.
+    int places[kMostLinks], receivers[kMostLinks], starts[2 * kBlock + 1], count = 0;
+    for (int group = 0; group < 2 * rows; ++group) {
+      const int row = first_row + group / 2, kind = group % 2;
+      starts[group] = count;
+      for (int slot = links.first_slot(kind); slot < links.end_slot(kind); ++slot) {
+        places[count] = row * links.slots + slot;
+        receivers[count] = row;
+        count += links.row(row)[slot] >= 0;
+      }
+    }
+    starts[2 * rows] = count;
+
+    // Each group's "nobody", whose logit is 0, stands after all the links.
+    float weights[kMostLinks + 2 * kBlock + kLanes];
+    score(places, receivers, count, weights);
+    store(weights + count + 2 * rows, Vector{});
+    for (int group = 0; group < 2 * rows; ++group) {
+      float peak = 0;
+      for (int n = starts[group]; n < starts[group + 1]; ++n) peak = larger(peak, weights[n]);
+      for (int n = starts[group]; n < starts[group + 1]; ++n) weights[n] -= peak;
+      weights[count + group] = -peak;
+    }
+    for (int i = 0; i < count + 2 * rows; i += kLanes) store(weights + i, exp(load(weights + i)));
+
+    for (int group = 0; group < 2 * rows; ++group) {
+      const int start = starts[group];
+      aggregate(places + start, weights + start, starts[group + 1] - start, weights[count + group],
+                out.row(first_row + group / 2) + group % 2 * (entities.columns + pairs.columns));
+    }
+  }
+};
+
+}  // namespace
 
 template <Isa isa>
 void entity_attention(Cpu<isa>, const EntityAttention& layer, Matrix entities, Matrix pairs,
                       Links links, Matrix out, Scratch& scratch) {
-  const int width = entities.columns, pair_width = pairs.columns;
-  const Matrix senders = scratch.matrix(entities.rows, width);
-  for (int first = 0; first < entities.rows; first += 4) {
-    const float* rows[4];
-    for (int r = 0; r < 4; ++r) rows[r] = entities.row(smaller(first + r, entities.rows - 1));
-    Vector terms[4]{};
-    each_vector(width, [&](int i, int left) {
-      for (int r = 0; r < 4; ++r) terms[r] += load(rows[r] + i, left) * load(layer.pool + i, left);
-    });
-    const Quad pooled = sums(terms) + *layer.pool_bias;
-    for (int r = 0; r < smaller(4, entities.rows - first); ++r) {
-      int neighbours = 0;
-      for (int slot = 0; slot < links.slots; ++slot) neighbours += links.row(first + r)[slot] >= 0;
-      const float context = (1 - kLambda) * pooled[r] / larger(neighbours, 1);
-      each_vector(width, [&, to = senders.row(first + r)](int i, int left) {
-        store(to + i, kLambda * load(rows[r] + i, left) + context, left);
-      });
-    }
-  }
-
-  // Each pass is over all links, so that none waits for its own exponential.
-  const int places = entities.rows * links.slots;
-  float* const weights = scratch.matrix(1, places + kLanes).data;
-  for (int at = 0; at < places + kLanes; ++at) weights[at] = 0;
-  const float temperature = 1 / __builtin_sqrtf(width);
-  constexpr int kRun = 256;
-  for (int at = 0, row = 0, slot = 0; at < places;) {
-    int filled[kRun], receivers[kRun], count = 0;
-    for (; at < places && count < kRun; ++at) {
-      filled[count] = at;
-      receivers[count] = row;
-      count += links.data[at] >= 0;
-      if (++slot == links.slots) slot = 0, ++row;
-    }
-    for (int first = 0; first < count; first += 4) {
-      const float *own[4], *sent[4], *paired[4];
-      for (int n = 0; n < 4; ++n) {
-        const int link = smaller(first + n, count - 1);
-        own[n] = entities.row(receivers[link]);
-        sent[n] = senders.row(links.data[filled[link]]);
-        paired[n] = pairs.row(filled[link]);
-      }
-      Vector terms[4]{};
-      each_vector(width, [&](int i, int left) {
-        for (int n = 0; n < 4; ++n) terms[n] += load(own[n] + i, left) * load(sent[n] + i, left);
-      });
-      for (int n = 0; n < 4; ++n) terms[n] *= temperature;
-      each_vector(pair_width, [&](int i, int left) {
-        const Vector score = load(layer.pair_score + i, left);
-        for (int n = 0; n < 4; ++n) terms[n] += load(paired[n] + i, left) * score;
-      });
-      const Quad logits = sums(terms);
-      for (int n = 0; n < 4; ++n) weights[filled[smaller(first + n, count - 1)]] = logits[n];
-    }
-  }
-
-  // "Nobody" has the logit 0, as an empty slot has so far, and sends no message.
-  float* const nobody = scratch.matrix(1, 2 * entities.rows + kLanes).data;
-  for (int r = 0; r < entities.rows; ++r) {
-    for (int kind = 0; kind < 2; ++kind) {
-      float *const logits = weights + r * links.slots, peak = 0;
-      const int first = links.first_slot(kind), end = links.end_slot(kind);
-      for (int slot = first; slot < end; ++slot) peak = larger(peak, logits[slot]);
-      for (int slot = first; slot < end; ++slot) logits[slot] -= peak;
-      nobody[2 * r + kind] = -peak;
-    }
-  }
-  store(nobody + 2 * entities.rows, Vector{});
-  for (int i = 0; i < places; i += kLanes) store(weights + i, exp(load(weights + i)));
-  for (int i = 0; i < 2 * entities.rows; i += kLanes) store(nobody + i, exp(load(nobody + i)));
-
-  for (int r = 0; r < entities.rows; ++r) {
-    for (int kind = 0; kind < 2; ++kind) {
-      const FilledSlots slots(links, r, kind);
-      float total = nobody[2 * r + kind];
-      for (int n = 0; n < slots.count; ++n) total += weights[slots.places[n]];
-      const float share = 1 / total;
-      const auto aggregate = [&](auto row_of, float* to, int columns) {
-        each_span(columns, [&](int i, int left, auto vectors) {
-          Vector message[vectors]{};
-          for (int n = 0; n < slots.count; ++n) {
-            const float *row = row_of(slots.places[n]) + i, weight = weights[slots.places[n]];
-            for (int v = 0; v < vectors; ++v) message[v] += weight * load(row + v * kLanes, left);
-          }
-          for (int v = 0; v < vectors; ++v) store(to + i + v * kLanes, message[v] * share, left);
-        });
-      };
-      float* message = out.row(r) + kind * (width + pair_width);
-      aggregate([&](int at) { return senders.row(links.data[at]); }, message, width);
-      aggregate([&](int at) { return pairs.row(at); }, message + width, pair_width);
-    }
-  }
+  const Matrix terms = scratch.matrix(2, entities.rows);
+  const Attention attention{layer, entities, pairs, links, terms.row(0), terms.row(1)};
+  attention.describe_rows();
+  for (int row = 0; row < entities.rows; row += kBlock)
+    attention.attend(row, smaller(kBlock, entities.rows - row), out);
 }
 
 template void entity_attention(ThisCpu, const EntityAttention&, Matrix, Matrix, Links, Matrix,

@@ -49,6 +49,9 @@ struct Product {
 
   const Linear& layer;
   const float least;
+  // The tiles of one stretch of weights fetch the next between them, at an even pace.
+  const char* ahead;
+  int pace;
   Matrix in;                // 32-bit words: floats, or pairs of rounded inputs
   float* outs[kBlockRows];  // where each row's result goes
   float units[kBlockRows];  // what 1 stands for in each rounded row
@@ -56,7 +59,7 @@ struct Product {
 
 // kRows rows against kVectors vectors of outputs, with every sum in a register.
 template <Precision precision, int kRows, int kVectors>
-GEOVIS_INLINE void tile(const Product& p, int first_row, int first_column) {
+GEOVIS_INLINE void tile(Product& p, int first_row, int first_column) {
   using Sum = decltype(load_weights<precision>(nullptr));
   constexpr int kStep = kPanel * kEntry<precision>;
   const ptrdiff_t panel_size = static_cast<ptrdiff_t>(p.in.columns) * kStep, stride = p.in.stride;
@@ -72,7 +75,10 @@ GEOVIS_INLINE void tile(const Product& p, int first_row, int first_column) {
       sums[r][v] = kInteger<precision> ? Sum{} : (Sum)load(bias + v * kLanes);
   }
   const float* const end = rows + p.in.columns;
-  for (; rows != end; ++rows, weights += kStep) {
+  const char* ahead = p.ahead;
+  for (const ptrdiff_t pace = p.pace; rows != end; ++rows, weights += kStep, ahead += pace) {
+    __builtin_prefetch(ahead);
+    if (kVectors > kPanelVectors) __builtin_prefetch(ahead + panel_size);
     Sum column[kVectors];
 #pragma GCC unroll 16
     for (int v = 0; v < kVectors; ++v) {
@@ -88,6 +94,8 @@ GEOVIS_INLINE void tile(const Product& p, int first_row, int first_column) {
         sums[r][v] = add_products(sums[r][v], word - Sum{}, column[v]);
     }
   }
+
+  p.ahead = ahead;
 
   const Vector least = splat(p.least);
   const int left = p.layer.outputs - first_column;
@@ -112,12 +120,12 @@ GEOVIS_INLINE void tile(const Product& p, int first_row, int first_column) {
 }
 
 template <Precision precision, int kRows, int kVectors>
-[[gnu::noinline]] void tiles(const Product& p, int row, int count, int column) {
+[[gnu::noinline]] void tiles(Product& p, int row, int count, int column) {
   for (; count > 0; --count, row += kRows) tile<precision, kRows, kVectors>(p, row, column);
 }
 
 template <Precision precision, int kRows, int kVectors>
-GEOVIS_INLINE void tile_of(int rows, const Product& p, int row, int column) {
+GEOVIS_INLINE void tile_of(int rows, Product& p, int row, int column) {
   if (rows == kRows) return tiles<precision, kRows, kVectors>(p, row, 1, column);
   if constexpr (kRows > 1) tile_of<precision, kRows - 1, kVectors>(rows, p, row, column);
 }
@@ -130,8 +138,12 @@ constexpr int most_rows(int vectors) {
 
 // All rows against a few outputs, whose weights stay in the first-level cache meanwhile.
 template <Precision precision, int kVectors>
-void columns(const Product& p, int column) {
+void columns(Product& p, int column) {
   constexpr int kMost = most_rows<precision>(kVectors);
+  constexpr int kStep = kPanel * kEntry<precision>, kPanels = (kVectors - 1) / kPanelVectors + 1;
+  p.ahead = reinterpret_cast<const char*>(p.layer.weights) +
+            static_cast<ptrdiff_t>(column / kPanel + kPanels) * p.in.columns * kStep;
+  p.pace = (kStep - 1) / ((p.in.rows - 1) / kMost + 1) + 1;
   // Two even tiles beat a full one and a thin one, which would wait on its own sums.
   const int rows = p.in.rows, full = rows / kMost - (rows % kMost && rows > kMost);
   if (full) tiles<precision, kMost, kVectors>(p, 0, full, column);
@@ -142,7 +154,7 @@ void columns(const Product& p, int column) {
 }
 
 template <Precision precision>
-void multiply(const Product& p) {
+void multiply(Product& p) {
   const int outputs = p.layer.outputs;
   if constexpr (precision == Precision::kFloat32 && kPanelVectors > 1) {
     if (outputs <= kLanes) return columns<precision, 1>(p, 0);

@@ -1,11 +1,23 @@
 #include "ops/scratch.h"
 
+#include <sys/mman.h>
+
+#include <new>
+
 namespace geovis {
 
 std::shared_ptr<float> host_memory(size_t count) {
-  const std::shared_ptr<CacheLine[]> lines(
-      new CacheLine[count * sizeof(float) / sizeof(CacheLine) + 1]);
-  return {lines, lines[0].values};
+  constexpr size_t kCacheLine = 64, kHugePage = 2 << 20;
+  const size_t bytes = count * sizeof(float);
+  const size_t unit = bytes >= kHugePage / 2 ? kHugePage : kCacheLine;
+  const size_t size = (bytes + unit - 1) / unit * unit;
+  void* const memory = operator new(size, std::align_val_t{unit});
+#ifdef MADV_HUGEPAGE
+  // A processor reads ahead only within a page.
+  if (unit == kHugePage) madvise(memory, size, MADV_HUGEPAGE);
+#endif
+  return {static_cast<float*>(memory),
+          [unit](float* values) { operator delete(values, std::align_val_t{unit}); }};
 }
 
 Matrix Scratch::matrix(int rows, int columns) {

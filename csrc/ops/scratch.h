@@ -8,10 +8,7 @@
 
 namespace geovis {
 
-struct alignas(64) CacheLine {
-  float values[16];
-};
-
+// Uninitialised, and aligned to a cache line.
 std::shared_ptr<float> host_memory(size_t count);
 
 class Scratch {

@@ -98,11 +98,11 @@ GEOVIS_INLINE float sum(Vector vector) {
 // The `sum` of each of four vectors, for the price of two.
 GEOVIS_INLINE Quad sums(const Vector* four) {
   const auto halves = [](Quad a, Quad b) {
-    return Quad{a[0], a[1], b[0], b[1]} + Quad{a[2], a[3], b[2], b[3]};
+    return shuffled<0, 1, 4, 5>(a, b) + shuffled<2, 3, 6, 7>(a, b);
   };
   const Quad a = halves(folded(four[0]), folded(four[1]));
   const Quad b = halves(folded(four[2]), folded(four[3]));
-  return Quad{a[0], a[2], b[0], b[2]} + Quad{a[1], a[3], b[1], b[3]};
+  return shuffled<0, 2, 4, 6>(a, b) + shuffled<1, 3, 5, 7>(a, b);
 }
 
 GEOVIS_INLINE Vector sqrt(Vector squares) {

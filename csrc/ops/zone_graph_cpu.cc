@@ -4,39 +4,80 @@
 namespace geovis {
 namespace {
 
-// kNodes rows of A x + b, with every sum in a register. Calls take(node, i, left, sums).
-template <int kNodes, class Take>
-GEOVIS_INLINE void mix(const ZoneGraph& layer, Matrix in, int first, Take take) {
-  const float *edges = layer.adjacency + first * in.rows,
-              *bias = layer.node_bias + first * in.columns;
-  const auto span = [&](int i, int left, auto vectors) {
-    Vector sums[kNodes][vectors];
+template <int kValue>
+using Constant = std::integral_constant<int, kValue>;
+
+// kRows rows of a b + bias, with every sum in a register. Calls take(row, i, left, sums).
+template <int kRows, class Size, class Take>
+GEOVIS_INLINE void product_rows(const float* a, const float* b, const float* bias, int bias_stride,
+                                Size depth, Size width, int first, Take take) {
+  const auto span = [&](int i, int left, auto vectors) __attribute__((always_inline)) {
+    Vector sums[kRows][vectors];
 #pragma GCC unroll 8
-    for (int n = 0; n < kNodes; ++n) {
+    for (int r = 0; r < kRows; ++r) {
       for (int v = 0; v < vectors; ++v)
-        sums[n][v] = load(bias + n * in.columns + i + v * kLanes, left);
+        sums[r][v] = load(bias + (first + r) * bias_stride + i + v * kLanes, left);
     }
-    for (int sender = 0; sender < in.rows; ++sender) {
+#pragma GCC unroll 1
+    for (const float *from = a + first * depth, *end = from + depth, *row = b + i; from != end;
+         ++from, row += width) {
       Vector sent[vectors];
-      for (int v = 0; v < vectors; ++v) sent[v] = load(in.row(sender) + i + v * kLanes, left);
+      for (int v = 0; v < vectors; ++v) sent[v] = load(row + v * kLanes, left);
 #pragma GCC unroll 8
-      for (int n = 0; n < kNodes; ++n) {
-        for (int v = 0; v < vectors; ++v) sums[n][v] += edges[n * in.rows + sender] * sent[v];
+      for (int r = 0; r < kRows; ++r) {
+        for (int v = 0; v < vectors; ++v) sums[r][v] += from[r * depth] * sent[v];
       }
     }
 #pragma GCC unroll 8
-    for (int n = 0; n < kNodes; ++n) {
-      for (int v = 0; v < vectors; ++v) take(first + n, i + v * kLanes, left, sums[n][v]);
+    for (int r = 0; r < kRows; ++r) {
+      for (int v = 0; v < vectors; ++v) take(first + r, i + v * kLanes, left, sums[r][v]);
     }
   };
   int i = 0;
-  for (; i + 2 * kLanes <= in.columns; i += 2 * kLanes)
-    span(i, kLanes, std::integral_constant<int, 2>{});
-  for (; i < in.columns; i += kLanes) span(i, in.columns - i, std::integral_constant<int, 1>{});
+  for (; i + 2 * kLanes <= width; i += 2 * kLanes) span(i, kLanes, Constant<2>{});
+  for (; i < width; i += kLanes) span(i, width - i, Constant<1>{});
 }
 
-GEOVIS_INLINE void add_rectified(float* to, Vector values, int left) {
-  store(to, load(to, left) + larger(values, Vector{}), left);
+// `a` is square, and `b` has `width` columns.
+template <class Size, class Take>
+GEOVIS_INLINE void product(const float* a, const float* b, const float* bias, int bias_stride,
+                           Size depth, Size width, Take take) {
+  if constexpr (std::is_same_v<Size, int>) {
+    int row = 0;
+    for (; row + 4 <= depth; row += 4)
+      product_rows<4>(a, b, bias, bias_stride, depth, width, row, take);
+    for (; row < depth; ++row) product_rows<1>(a, b, bias, bias_stride, depth, width, row, take);
+  } else if constexpr (kLanes == 16) {
+    for (int row = 0; row < 16; row += 8)
+      product_rows<8>(a, b, bias, bias_stride, depth, width, row, take);
+  } else {
+    for (int row = 0; row < 10; row += 5)
+      product_rows<5>(a, b, bias, bias_stride, depth, width, row, take);
+    product_rows<6>(a, b, bias, bias_stride, depth, width, 10, take);
+  }
+}
+
+// Adds relu(A x W + b) to one person's joints in `nodes`, and leaves the corners' sums in `heard`.
+// With the preset's 16 nodes of 16 channels, `Size` is a constant, which saves a third of the time.
+template <class Size>
+[[gnu::noinline]] void convolve(ThisCpu cpu, const ZoneGraph& layer, Size count, Size channels,
+                                float* nodes, float* projected, float* heard) {
+  if constexpr (std::is_same_v<Size, int>) {
+    linear(cpu, layer.project, {nodes, count, channels, channels},
+           {projected, count, channels, channels}, Activation::kNone);
+  } else {
+    // A single panel is a plain matrix.
+    product(
+        nodes, layer.project.weights, layer.project.bias, 0, count, channels,
+        [&](int node, int i, int, Vector sums) { store(projected + node * channels + i, sums); });
+  }
+  const int joints = count - kCorners;
+  product(layer.adjacency, projected, layer.node_bias, channels, count, channels,
+          [&](int node, int i, int left, Vector sums) {
+            if (node >= joints) return store(heard + (node - joints) * channels + i, sums, left);
+            float* const own = nodes + node * channels + i;
+            store(own, load(own, left) + larger(sums, Vector{}), left);
+          });
 }
 
 }  // namespace
@@ -54,20 +95,17 @@ void zone_graph_conv(Cpu<isa> cpu, const ZoneGraph& layer, Matrix own, Matrix re
                      Matrix nodes, Matrix zones, Scratch& scratch) {
   const int channels = layer.project.inputs, count = nodes.columns / channels;
   const int joint_width = nodes.columns - zones.columns;
-  const int joints = count - kCorners;
+  const bool usual =
+      count == 16 && channels == kPanel && layer.project.precision == Precision::kFloat32;
   const Matrix projected = scratch.matrix(count, channels),
                heard = scratch.matrix(kCorners, channels);
   for (int person = 0; person < nodes.rows; ++person) {
     float* const row = nodes.row(person);
-    linear(cpu, layer.project, {row, count, channels, channels}, projected, Activation::kNone);
-    const auto take = [&](int node, int i, int left, Vector sums) {
-      if (node < joints) return add_rectified(row + node * channels + i, sums, left);
-      store(heard.row(node - joints) + i, sums, left);
-    };
-    constexpr int kNodes = kLanes == 16 ? 8 : 4;
-    int node = 0;
-    for (; node + kNodes <= count; node += kNodes) mix<kNodes>(layer, projected, node, take);
-    for (; node < count; ++node) mix<1>(layer, projected, node, take);
+    if (usual) {
+      convolve(cpu, layer, Constant<16>{}, Constant<kPanel>{}, row, projected.data, heard.data);
+    } else {
+      convolve(cpu, layer, count, channels, row, projected.data, heard.data);
+    }
 
     const int32_t* const filled = links.row(person);
     each_span(zones.columns, [&](int i, int left, auto vectors) {

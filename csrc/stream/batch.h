@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/network.h"
+#include "stream/features.h"
 #include "stream/track.h"
 
 namespace geovis {
@@ -34,6 +35,7 @@ class Batch {
   Batch() : Batch(std::pmr::new_delete_resource()) {}
 
   Rows people, objects;
+  std::vector<Pair> pairs_to_write;  // scratch, which all streams share
 
   int size() const { return people.size() + objects.size(); }
   // Numbers the rows, people first, and gives each track a column.

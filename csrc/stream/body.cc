@@ -10,7 +10,7 @@ namespace geovis {
 Point read_keypoint(const float* keypoint, int channels) {
   const Point point{keypoint[0], keypoint[1]};
   const bool doubtful = channels == 3 && !(keypoint[2] >= rules::kLeastConfidence);
-  const bool undetected = std::isnan(point.y) || (point.x == 0 && point.y == 0);
+  const bool undetected = !(std::abs(point.x) + std::abs(point.y) > 0);  // NaN, or (0, 0)
   return doubtful || undetected ? Point::missing() : point;
 }
 
@@ -49,17 +49,18 @@ void Body::locate(const float* row, int width, Point* located) const {
 
 float Body::torso_length(const Point* located) const {
   constexpr int kMostBones = 8;
-  // The longer half, kept in falling order without a branch, which could not be predicted.
-  std::array<float, kMostBones / 2> sizes{};
+  // The longer half's squares, kept in falling order without a branch, which would mispredict.
+  Quad longest{};
   int count = 0;
   for (auto [a, b, usual] : bones) {
-    float size = larger((located[a] - located[b]).length() / usual, 0.f);
-    count += size > 0;
-    for (float& kept : sizes) size = smaller(size, std::exchange(kept, larger(kept, size)));
+    const Point bone = located[a] - located[b];
+    const Quad square = larger(splat(bone.squared() / (usual * usual)), Quad{});
+    count += square[0] > 0;
+    longest = larger(longest, smaller(square, shuffled<4, 0, 1, 2>(longest, square)));
     if (count == kMostBones) break;
   }
   // The upper median, because perspective only ever shortens a bone.
-  return count ? sizes[(count - 1) / 2] : Point::missing().x;
+  return count ? std::sqrt(longest[(count - 1) / 2]) : Point::missing().x;
 }
 
 }  // namespace geovis

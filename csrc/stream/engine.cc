@@ -6,6 +6,7 @@ namespace geovis {
 namespace {
 
 constexpr int kLeastStreamsForThread = 2;  // fewer do not repay waking one
+constexpr int kLeastStreamsForPrefetch = 16;
 
 }  // namespace
 
@@ -14,7 +15,8 @@ Engine::Engine(FeatureSpec features, DecodingSpec decoding, std::shared_ptr<cons
     : features(std::move(features)),
       decoding(std::move(decoding)),
       network_(std::move(network)),
-      threads_(threads) {}
+      threads_(threads),
+      for_pushes_(network_->input_memory()) {}
 
 void Engine::push(Stream* const* streams, const Frame* frames, int count) {
   const int shares = std::max(std::min(threads_, count / kLeastStreamsForThread), 1);
@@ -33,29 +35,32 @@ Overflow Engine::overflow_into(Workspace& workspace) const {
 }
 
 void Engine::push_on_this_thread(Stream* const* streams, const Frame* frames, int count) {
-  std::unique_ptr<Workspace> workspace;
-  {
-    const std::lock_guard lock(idle_mutex_);
-    if (!idle_.empty()) {
-      workspace = std::move(idle_.back());
-      idle_.pop_back();
-    }
-  }
-  if (!workspace) workspace = std::make_unique<Workspace>(network_->input_memory());
-
+  std::unique_ptr<Workspace> workspace = for_pushes_.lend();
   const Overflow overflow = overflow_into(*workspace);
+  Batch& batch = workspace->batch;
   for (int s = 0, settled = 0; s < count; ++s) {
-    streams[s]->take(frames[s], workspace->batch, overflow);
-    if (s + 1 < count && workspace->batch.size() < overflow.rows) continue;
+    if (count >= kLeastStreamsForPrefetch && s + 3 < count) {
+      prefetch(streams[s + 3], sizeof(Stream));
+      streams[s + 2]->prefetch_tracks(false);
+      streams[s + 1]->prefetch_tracks(true);
+    }
+    try {
+      streams[s]->take(frames[s], batch, overflow);
+    } catch (...) {
+      // These rows will never be decoded, and their tracks must still be able to end.
+      for (const Rows* rows : {&batch.people, &batch.objects}) {
+        for (const Rows::Source& row : rows->sources) row.track->undecoded_rows = 0;
+      }
+      throw;
+    }
+    if (s + 1 < count && batch.size() < overflow.rows) continue;
     overflow.run();
     for (; settled <= s; ++settled) {
       streams[settled]->settle();
       streams[settled]->take_guesses();
     }
   }
-
-  const std::lock_guard lock(idle_mutex_);
-  idle_.push_back(std::move(workspace));
+  for_pushes_.take_back(std::move(workspace));
 }
 
 Outputs Engine::make_room(const Inputs& inputs, Workspace& workspace) const {

@@ -3,25 +3,13 @@
 
 #include <limits>
 #include <memory>
-#include <mutex>
-#include <vector>
 
 #include "models/network.h"
 #include "stream/stream.h"
 #include "stream/thread_pool.h"
+#include "stream/workspace.h"
 
 namespace geovis {
-
-// The memory of one call, kept for the next so that a warm step allocates nothing.
-struct Workspace {
-  Workspace() = default;
-  explicit Workspace(std::pmr::memory_resource* input_memory) : batch(input_memory) {}
-
-  Batch batch;
-  Scratch scratch;
-  std::vector<float> state, person_scores, object_scores, target_scores, gates;
-  std::vector<KeptState*> kept;
-};
 
 // Steps [begin, end).
 struct StepRange {
@@ -47,6 +35,7 @@ class Engine {
   Overflow overflow_into(Workspace& workspace) const;
   Outputs make_room(const Inputs& inputs, Workspace& workspace) const;
   const Network& network() const { return *network_; }
+  Workspaces& for_recordings() const { return for_recordings_; }
 
  private:
   void forward_with_state(const Inputs& inputs, Outputs outputs, Workspace& workspace) const;
@@ -55,8 +44,8 @@ class Engine {
   const std::shared_ptr<const Network> network_;
   const int threads_;
   ThreadPool pool_;
-  std::mutex idle_mutex_;
-  std::vector<std::unique_ptr<Workspace>> idle_;
+  Workspaces for_pushes_;
+  mutable Workspaces for_recordings_{std::pmr::new_delete_resource()};
 };
 
 }  // namespace geovis

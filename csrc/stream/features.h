@@ -11,7 +11,12 @@ void write_keypoint_features(const Motion& motion, Point origin, float scale, fl
 // How far `subject` is from touching `other`, in the subject's own scale.
 float pair_distance(const Motion& subject, const Motion& other);
 
-// Writes kPairFeatures on how `subject` reaches for `other`.
-void write_pair_features(const Motion& subject, const Motion& other, float* out);
+struct Pair {
+  const Motion *subject, *other;
+  float* features;  // room for kPairFeatures
+};
+
+// Writes how each `subject` reaches for its `other`.
+void write_pair_features(const Pair* pairs, int count);
 
 }  // namespace geovis

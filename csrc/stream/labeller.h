@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "stream/frame.h"
+#include "stream/prefetch.h"
 #include "stream/spec.h"
 
 namespace geovis {
@@ -50,6 +51,9 @@ class Labeller {
   void advance(int64_t step, News& news);
   void finish(double end, News& news);
   Guess guess() const;
+  GEOVIS_INLINE void prefetch() const {
+    prefetch_all(moments_, scores_, path_, target_scores_, targets_);
+  }
 
  private:
   struct Moment {

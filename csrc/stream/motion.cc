@@ -162,10 +162,8 @@ void Motion::step_object(const Point* corners, int elapsed) {
 void Motion::gather_reach() {
   const auto place = [this](int p) { return probes[p].known() ? probes[p].position : origin; };
   const Point a = place(0), b = place(1), c = place(2);
-  reach = {Quad{a.x, b.x, c.x, origin.x}, Quad{a.y, b.y, c.y, origin.y},
-           Quad{probes[0].velocity.x, probes[1].velocity.x, probes[2].velocity.x},
-           Quad{probes[0].velocity.y, probes[1].velocity.y, probes[2].velocity.y},
-           Quad{probes[0].validity(), probes[1].validity(), probes[2].validity()}};
+  reach_x = Quad{a.x, b.x, c.x, origin.x};
+  reach_y = Quad{a.y, b.y, c.y, origin.y};
 }
 
 }  // namespace geovis

@@ -9,18 +9,13 @@
 
 namespace geovis {
 
+// The features read each of the first two lines as one vector.
 struct Keypoint {
   Point position, velocity;  // pixels, and pixels a step
   Point recent, settled;     // where it was, averaged over about 4 and 25 steps
   int missed = -1;           // steps since it was seen; -1 if its place is unknown
 
   bool known() const { return missed >= 0; }
-  float validity() const { return 0.5f * (known() + (missed == 0)); }
-};
-
-// An entity's three probes and its origin, a lane each. The origin stands in for an unknown probe.
-struct Reach {
-  Quad x, y, velocity_x, velocity_y, validity;
 };
 
 class RunningMedian {
@@ -47,7 +42,8 @@ struct Motion {
 
   // What the entity reaches with: hands and head, or an object's top, bottom and centre.
   std::array<Keypoint, 3> probes;
-  Reach reach{};
+  // The probes again and the origin, for vector code. The origin stands in for an unknown probe.
+  Quad reach_x{}, reach_y{};
   // What others reach for: the corners of a person's trunk, or of the box.
   Keypoint low, high;
 

@@ -10,11 +10,11 @@ constexpr int kWindowSteps = 400, kMarginSteps = 80;
 
 Recording::Recording(const Engine& engine, Camera camera)
     : stream(engine.features, &engine.decoding, std::move(camera)), engine_(engine) {
-  if (!engine.decoding.offline) overflow_ = engine.overflow_into(workspace_);
+  if (!engine.decoding.offline) overflow_ = engine.overflow_into(*workspace_);
 }
 
 void Recording::take(const Frame& frame) {
-  Batch& batch = workspace_.batch;
+  Batch& batch = workspace_->batch;
   stream.check(frame);
   stream.take(frame, batch, overflow_);
   if (!engine_.decoding.offline) {
@@ -30,11 +30,12 @@ void Recording::take(const Frame& frame) {
 void Recording::finish() {
   stream.close();
   run(stream.next_step());
-  workspace_.batch.clear();
+  workspace_->batch.clear();
+  engine_.for_recordings().take_back(std::move(workspace_));
 }
 
 void Recording::run(int64_t end) {
-  engine_.run(workspace_, {decoded_steps_, end});
+  engine_.run(*workspace_, {decoded_steps_, end});
   decoded_steps_ = end;
   stream.news.started.clear();
   stream.settle();

@@ -19,7 +19,7 @@ class Recording {
   void run(int64_t end);
 
   const Engine& engine_;
-  Workspace workspace_;
+  std::unique_ptr<Workspace> workspace_ = engine_.for_recordings().lend();
   Overflow overflow_;
   int64_t decoded_steps_ = 0;
 };

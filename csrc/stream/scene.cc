@@ -73,22 +73,22 @@ Slots keep_slots(const Slots& nearest, const Members& zones, std::vector<const T
   return slots;
 }
 
-void append_pairs(const Motion& receiver, const Members& senders, const Slots& slots, int count,
-                  int first_row, Rows& rows) {
-  float* pairs = grow(rows.pairs, count * kPairFeatures);
-  for (int s = 0; s < count; ++s, pairs += kPairFeatures) {
-    rows.links.push_back(slots[s] < 0 ? -1 : first_row + slots[s]);
-    if (slots[s] < 0) continue;
-    const auto [subject, other] = subject_first(receiver, senders[slots[s]].motion);
-    write_pair_features(subject, other, pairs);
-  }
+// Where the rows of one kind go at one step.
+struct Room {
+  float *keypoints, *pairs;
+  int32_t* links;
+};
+
+Room make_room(Rows& rows, size_t count, int keypoints, int slots) {
+  return {grow(rows.keypoints, count * keypoints * kKeypointFeatures),
+          grow(rows.pairs, count * slots * kPairFeatures), grow(rows.links, count * slots)};
 }
 
 }  // namespace
 
 void Members::add(const SharedTrack& track, float reach) {
   const Motion& motion = track->motion;
-  const Quad x = motion.reach.x - motion.origin.x, y = motion.reach.y - motion.origin.y;
+  const Quad x = motion.reach_x - motion.origin.x, y = motion.reach_y - motion.origin.y;
   const float extent =
       larger((motion.high.position - motion.low.position).squared(), largest(x * x + y * y));
   const float radius = std::sqrt(extent) + reach * motion.scale;
@@ -118,7 +118,18 @@ void Scene::append_rows(const FeatureSpec& spec, Point picture, int64_t step, do
   people.index();
   objects.index();
   const int first_person = batch.people.size(), first_object = batch.objects.size();
-  const auto append = [&](const Members& kind, size_t index, Rows& rows) {
+  std::vector<Pair>& pairs = batch.pairs_to_write;
+  pairs.clear();
+  const auto link = [&pairs](const Motion& receiver, const Members& senders, const Slots& slots,
+                             int count, int first_row, Room& room) {
+    for (int s = 0; s < count; ++s, room.pairs += kPairFeatures) {
+      *room.links++ = slots[s] < 0 ? -1 : first_row + slots[s];
+      if (slots[s] < 0) continue;
+      const auto [subject, other] = subject_first(receiver, senders[slots[s]].motion);
+      pairs.push_back({&subject, &other, room.pairs});
+    }
+  };
+  const auto append = [&](const Members& kind, size_t index, Rows& rows, Room& room) {
     const SharedTrack& shared = *kind.tracks[index];
     const Members::Area area = kind.areas[index];
     Track& track = *shared;
@@ -128,25 +139,29 @@ void Scene::append_rows(const FeatureSpec& spec, Point picture, int64_t step, do
     track.last_step = step;
     ++track.undecoded_rows;
     write_keypoint_features(motion, spec.absolute ? picture * 0.5f : motion.origin,
-                            spec.absolute ? picture.y / 4 : motion.scale,
-                            grow(rows.keypoints, motion.keypoints.size() * kKeypointFeatures));
+                            spec.absolute ? picture.y / 4 : motion.scale, room.keypoints);
+    room.keypoints += motion.keypoints.size() * kKeypointFeatures;
     rows.appearance.insert(rows.appearance.end(), track.appearance.begin(), track.appearance.end());
 
-    append_pairs(motion, people, nearest(motion, area, people, spec.near_people, spec.reach),
-                 spec.near_people, first_person, rows);
+    link(motion, people, nearest(motion, area, people, spec.near_people, spec.reach),
+         spec.near_people, first_person, room);
     Slots slots = nearest(motion, area, objects, spec.near_objects, spec.reach);
     if (spec.zones_only) {
       track.zone_slots.resize(spec.near_objects);
       slots = keep_slots(slots, objects, track.zone_slots);
     }
-    append_pairs(motion, objects, slots, spec.near_objects, first_object, rows);
+    link(motion, objects, slots, spec.near_objects, first_object, room);
     for (int s = 0; s < spec.near_objects && motion.is_person; ++s) {
       rows.candidates.push_back(slots[s] < 0 ? nullptr : objects[slots[s]].id);
     }
   };
-  for (size_t p = 0; p < people.tracks.size(); ++p) append(people, p, batch.people);
-  if (spec.zones_only) return;
-  for (size_t o = 0; o < objects.tracks.size(); ++o) append(objects, o, batch.objects);
+  const auto append_all = [&](const Members& kind, Rows& rows, int keypoints) {
+    Room room = make_room(rows, kind.tracks.size(), keypoints, spec.neighbours());
+    for (size_t index = 0; index < kind.tracks.size(); ++index) append(kind, index, rows, room);
+  };
+  append_all(people, batch.people, spec.joints);
+  if (!spec.zones_only) append_all(objects, batch.objects, 2);
+  write_pair_features(pairs.data(), static_cast<int>(pairs.size()));
 }
 
 }  // namespace geovis

@@ -16,7 +16,9 @@ bool any_visible(const Point* points, int count) {
 }
 
 bool any_nan(const float* values, int count) {
-  return std::any_of(values, values + count, [](float value) { return std::isnan(value); });
+  int found = 0;
+  for (int i = 0; i < count; ++i) found |= std::isnan(values[i]);
+  return found;
 }
 
 }  // namespace
@@ -66,6 +68,23 @@ void Stream::take(const Frame& frame, Batch& batch, const Overflow& overflow) {
     }
     run_step(step, time_of(step), batch);
   }
+}
+
+void Stream::prefetch_tracks(bool contents) const {
+  for (const auto* tracks : {&people_.all(), &objects_.all(), &zones_}) {
+    for (const SharedTrack& track : *tracks) {
+      if (!contents) {
+        prefetch(track.get(), sizeof(Track));
+        continue;
+      }
+      prefetch(track->id.get(), sizeof(Id));
+      prefetch_all(track->previous.points, track->latest.points, track->motion.keypoints,
+                   track->state);
+      if (track->labeller) track->labeller->prefetch();
+    }
+  }
+  // GCC drops a function that only prefetches.
+  asm volatile("");
 }
 
 void Stream::close() {

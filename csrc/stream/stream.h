@@ -40,6 +40,8 @@ class Stream {
   void check(const Frame& frame) const;
   // `frame` must have passed `check`.
   void take(const Frame& frame, Batch& batch, const Overflow& overflow = {});
+  // Asks for the tracks' memory, or with `contents` for what they point to.
+  void prefetch_tracks(bool contents) const;
   // Ends every track.
   void close();
   // Call once rows are decoded: makes final what has fallen due, and ends departed tracks.

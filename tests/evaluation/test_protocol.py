@@ -55,7 +55,7 @@ def test_given_segments_carry_no_answer():
 
 def test_each_fold_is_scored_by_its_own_model(two_groups, monkeypatch):
     models = {"runs/g1.onnx": Parrot(spell("a")), "runs/g2.onnx": Parrot(spell("b"))}
-    monkeypatch.setattr(protocol, "_load", lambda path, backend: models[path])
+    monkeypatch.setattr(protocol, "_load", lambda path, *_: models[path])
     assert evaluate(two_groups, "runs/{fold}.onnx").people_over_groups["f1@50"].mean == 100
     assert evaluate(two_groups, "runs/g1.onnx").people_over_groups["f1@50"].mean == 50
     del models["runs/g1.onnx"]

@@ -30,7 +30,11 @@ def native(case, instruction_set, precision):
 def assert_equals_rounded_weights(case, instruction_set, precision):
     built = native(case, instruction_set, precision)
     for layer in case.network.modules():
-        if isinstance(layer, torch.nn.Linear) and min(layer.weight.shape) >= 32:
+        if (
+            isinstance(layer, torch.nn.Linear)
+            and layer.in_features >= 32
+            and layer.out_features > 16
+        ):
             layer.weight.data = ROUNDED[precision](layer.weight.data)
     case.assert_agrees(built, atol=1e-4 if precision == "bfloat16" else 1e-3)
 
