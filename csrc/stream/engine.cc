@@ -5,8 +5,8 @@
 namespace geovis {
 namespace {
 
-constexpr int kLeastStreamsForThread = 2;  // fewer do not repay waking one
-constexpr int kLeastStreamsForPrefetch = 16;
+constexpr int kLeastStreamsForThread = 2;     // fewer do not repay waking one
+constexpr int kLeastStreamsForPrefetch = 96;  // fewer stay in the last-level cache
 
 }  // namespace
 
