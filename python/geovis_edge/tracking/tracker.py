@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from geovis_edge._engine import LEAST_CONFIDENCE
 from geovis_edge.errors import InputError
 from geovis_edge.tracking.boxes import Boxes, centers, extents, grown, intersections, overlaps
 
 Mask = NDArray[np.bool_]
 
-MIN_JOINT_CONFIDENCE = 0.3
 MIN_OVERLAP = 0.2
 MIN_WEAK_OVERLAP = 0.4
 MAX_LEAP = 1.0  # in sizes of the box, for one that overlaps no track
@@ -167,7 +167,7 @@ def _nearness(
 def visible_joints(keypoints: NDArray[np.floating]) -> Mask:
     """Which of (..., 2 or 3) joints are finite, confident and not at exactly (0, 0)."""
     points = keypoints[..., :2]
-    confident = (keypoints[..., 2:] >= MIN_JOINT_CONFIDENCE).all(-1)
+    confident = (keypoints[..., 2:] >= LEAST_CONFIDENCE).all(-1)
     return np.asarray(np.isfinite(points).all(-1) & points.any(-1) & confident)
 
 
