@@ -1,9 +1,9 @@
 """Visits in simulated lobbies: `lobby` against the rule "stayed near the zone".
 
-python -m benchmarks.fixed_machines.visits [--model lobby] [--hours 10]
+python -m benchmarks.fixed_machines.visits [--model lobby] [--hours 10] [--tables]
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -15,7 +15,8 @@ import geovis_edge as gv
 from benchmarks.fixed_machines.rows import gaps, rows_of, timeline_of
 from geovis_edge.data.dataset import Clip
 from geovis_edge.data.joints import locate_joints, torso_lengths
-from geovis_edge.simulation.lobby import simulate_lobby
+from geovis_edge.simulation.close_up import simulate_table
+from geovis_edge.simulation.lobby import Lobby, simulate_lobby
 
 FIRST_SEED = 2000
 """Settings were chosen on the seeds from 0, and training uses those from 10,000."""
@@ -89,11 +90,16 @@ def stayed_near(clip: Clip, near: float = NEAR, still: float = STILL) -> gv.Time
     return gv.Timeline(segments)
 
 
-def measure(recognizer: gv.Recognizer, hours: float, seed: int = FIRST_SEED) -> dict[str, Tally]:
-    """Half an hour of each room, at 15 frames a second with PoseLift's noise."""
+def measure(
+    recognizer: gv.Recognizer,
+    hours: float,
+    seed: int = FIRST_SEED,
+    simulate: Callable[[int, float], Lobby] = simulate_lobby,
+) -> dict[str, Tally]:
+    """Half an hour of each room, at 15 frames a second with the simulator's usual noise."""
     tallies: dict[str, Tally] = {}
     for scene in range(seed, seed + round(hours * 3600 / SCENE_SECONDS)):
-        lobby = simulate_lobby(scene, SCENE_SECONDS)
+        lobby = simulate(scene, SCENE_SECONDS)
         timelines = {
             "model": recognizer.recognize(lobby.clip.tracks, lobby.clip.zones),
             "stayed near": stayed_near(lobby.clip),
@@ -111,9 +117,13 @@ def main(
     model: str = "lobby",
     hours: Annotated[float, typer.Option(min=0.5)] = 10,
     seed: Annotated[int, typer.Option(help="Of the first room.")] = FIRST_SEED,
+    tables: Annotated[
+        bool, typer.Option(help="Rooms with a small table, and no id changes.")
+    ] = False,
 ) -> None:
+    simulate = simulate_table if tables else simulate_lobby
     print(f"{hours:g} simulated hours")
-    for name, tally in measure(gv.Recognizer(model), hours, seed).items():
+    for name, tally in measure(gv.Recognizer(model), hours, seed, simulate).items():
         print(f"{name:26}{tally}")
 
 

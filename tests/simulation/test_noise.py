@@ -77,3 +77,12 @@ def test_a_recording_with_nobody_tracked_stays_empty(ids):
 def test_impossible_rates_are_refused(wrong):
     with pytest.raises(InputError):
         replace(POSELIFT, **wrong)
+
+
+def test_only_a_hidden_wrist_falls_short_towards_its_elbow():
+    body = np.random.default_rng(0).uniform(10, 90, (1, 17, 2)).astype(np.float32)
+    hidden = np.isin(SKELETON.joints, ["left_wrist", "left_ankle"])[None]
+    noise = replace(CLEAN, hidden_lost=0, hidden_error=0, hidden_shortening=0.5)
+    guessed = disturb_joints(body, np.zeros(1), SKELETON, noise, np.random.default_rng(0), hidden)
+    body[0, 9] = (body[0, 7] + body[0, 9]) / 2
+    np.testing.assert_allclose(guessed, body, atol=1e-4)

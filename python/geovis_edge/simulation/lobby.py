@@ -55,7 +55,7 @@ def simulate_lobby(
     if desks:
         room = with_desks(room, rng)
     visitors = Traffic(room, duration, rng).visitors
-    return _film(f"lobby-{seed}", room, visitors, times, duration, noise, rng)
+    return film(f"lobby-{seed}", room, visitors, times, duration, noise, rng)
 
 
 def simulate_crowd(
@@ -76,7 +76,7 @@ def simulate_crowd(
     # From outside the room, with a wide lens, the camera has everyone in front of it.
     position = np.array([room.width / 2 + 1, 4.0, room.depth + 1])
     room = replace(room, camera=Camera(position, np.array([0, 0.5, 2.5]), 85.0, (1920, 1080)))
-    return _film(f"crowd-{seed}", room, crowd, times, duration, noise, rng, keep_all=True)
+    return film(f"crowd-{seed}", room, crowd, times, duration, noise, rng, keep_all=True)
 
 
 def lobby_demo(rate: float = 15.0) -> Lobby:
@@ -100,10 +100,10 @@ def lobby_demo(rate: float = 15.0) -> Lobby:
     passer = Visitor(3, 12.0, (-3.8, 0, 2.2), rng)
     passer.walk(np.array([-0.5, 0, 1.7]), np.array([2.6, 0, 1.2]))
     times = frame_times(40.0, rate)
-    return _film("lobby-demo", room, [user, guest, passer], times, 40.0, UNBROKEN, rng)
+    return film("lobby-demo", room, [user, guest, passer], times, 40.0, UNBROKEN, rng)
 
 
-def _film(
+def film(
     name: str,
     room: Room,
     visitors: list[Visitor],
@@ -114,6 +114,7 @@ def _film(
     *,
     keep_all: bool = False,
 ) -> Lobby:
+    """Play the visitors' scripts to the room's camera and a tracker."""
     clean, hidden = _sight(room, visitors, times, keep_all=keep_all)
     noisy, tracklets = add_noise(clean, SKELETON, noise, rng, hidden)
     tracks = as_tracks(noisy, SKELETON, room.camera.size, name)

@@ -46,12 +46,15 @@ class TrackerNoise:
     """The share of hidden joints that are lost. The rest are guessed, `hidden_error` torso
     lengths off on each axis. These two are assumed, as PoseLift does not say what was hidden."""
     hidden_error: float = 0.1
+    hidden_shortening: float = 0.0
+    """The share of the way to its elbow by which a hidden wrist's guess falls short."""
 
     def __post_init__(self) -> None:
         rates = (self.jitter, self.dropouts, self.id_changes, self.hidden_error)
+        shares = (self.hidden_lost, self.hidden_shortening, *self.lost_joints.values())
         if not (
             all(0 <= rate < np.inf for rate in rates)
-            and all(0 <= share < 1 for share in (self.hidden_lost, *self.lost_joints.values()))
+            and all(0 <= share < 1 for share in shares)
             and all(0 < seconds < np.inf for seconds in (self.loss_seconds, self.dropout_seconds))
         ):
             raise InputError(
@@ -104,6 +107,9 @@ def disturb_joints(
             unseen = np.flatnonzero(hidden[:, joint])
             lost[unseen, joint] |= _lost_for(noise.hidden_lost, 1.5, clock[unseen], rng)
             error[unseen, joint] += noise.hidden_error * wander(clock[unseen], 2.0, 2, rng)
+            if (elbow := name.replace("wrist", "elbow")) != name and elbow in skeleton.joints:
+                forearm = noisy[unseen, joint, :2] - noisy[unseen, skeleton.joints.index(elbow), :2]
+                noisy[unseen, joint, :2] -= noise.hidden_shortening * np.nan_to_num(forearm)
     noisy[..., :2] += error * _body_scale(noisy, clock, skeleton)[:, None, None]
     noisy[lost] = (np.nan, np.nan, 0)[: noisy.shape[-1]]
     return noisy

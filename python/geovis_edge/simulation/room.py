@@ -13,7 +13,7 @@ from geovis_edge.simulation.figure import turned
 from geovis_edge.simulation.keyframes import Array
 from geovis_edge.tracking.boxes import intersections
 
-Kind = Literal["atm", "check_in", "desk"]
+Kind = Literal["atm", "check_in", "desk", "table"]
 MOST_MACHINES = 6
 _PICTURES = ((1920, 1080), (1280, 720), (640, 360), (1280, 960))
 
@@ -115,7 +115,7 @@ def _machine(number: int, place: Array, facing: float, rng: np.random.Generator)
 
 
 def _panel_boxes(machines: list[Machine], camera: Camera) -> Array:
-    corners = np.array([machine.panel_corners() for machine in machines])
+    corners = np.reshape([machine.panel_corners() for machine in machines], (-1, 8, 3))
     boxes: Array = camera.box_around(corners) / np.tile(camera.size, 2)
     return boxes
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from geovis_edge.simulation.keyframes import Array
 from geovis_edge.simulation.room import Machine, Room
-from geovis_edge.simulation.visitor import Visitor
+from geovis_edge.simulation.visitor import LOW_HOLDS, Visitor
 
 # The median, shortest and longest use in seconds.
 _USE_SECONDS = {
     "atm": (38.0, 12.0, 120.0),
     "check_in": (12.0, 4.0, 120.0),
     "desk": (20.0, 4.0, 120.0),
+    "table": (15.0, 4.0, 120.0),
 }
 _LONGEST_QUEUE = 4
 # People are already about when the recording starts.
@@ -27,6 +28,9 @@ def use_seconds(machine: Machine, rng: np.random.Generator) -> float:
 
 def front_of(machine: Machine, rng: np.random.Generator) -> Array:
     """Where a user stands."""
+    if machine.kind == "table":
+        edge = machine.panel[2] / 2
+        return machine.to_world((rng.normal(0, 0.13), 0, edge + rng.uniform(0.1, 0.45)))
     return machine.to_world((rng.normal(0, 0.08), 0, rng.uniform(0.45, 0.66)))
 
 
@@ -79,6 +83,13 @@ class Traffic:
 
     def _take_turn(self, person: Visitor, machine: Machine) -> None:
         rng, towards = self._rng, machine.facing + np.pi
+        if machine.kind == "table":
+            # Hands that hold something over a table use it, so whoever does not keeps them down.
+            if rng.random() < 0.3:
+                person.stand(rng.uniform(3, 20), towards, rng.choice(LOW_HOLDS))
+            if rng.random() < 0.85:
+                person.work_at(machine, use_seconds(machine, rng))
+            return
         if rng.random() < 0.15:  # They only read the screen or their phone, in the user's place.
             person.stand(rng.uniform(4, 30), towards + rng.normal(0, 0.3))
             return

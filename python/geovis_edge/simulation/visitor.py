@@ -22,6 +22,7 @@ _HOLDS: dict[str, tuple[_Wrist, _Wrist, float, float]] = {
     "strap": ((0.13, -0.12, 0.13), None, 0.05, 0.05),
     "wallet": ((0.07, -0.33, 0.24), (0.05, -0.35, 0.23), 0.6, 0.05),
 }
+LOW_HOLDS = ("slack", "pockets", "behind")
 _HOLD_NAMES = list(_HOLDS)
 _HOLD_ODDS = np.cumsum([hold[3] for hold in _HOLDS.values()])
 # Places on a panel, in shares of its width, height and depth.
@@ -104,6 +105,35 @@ class Visitor:
         self._touch(machine, self._hand, end - 1.8, 0.5, _CASH_SLOT if atm else _SCREEN)
         self._hold("wallet" if atm else "slack", end - 0.5)
         self._label(machine.kind, seconds, machine.name)
+
+    def work_at(self, table: Machine, seconds: float) -> None:
+        """Write, lean on the forearms, or hold papers over the near half of a table."""
+        rng, time, end = self._rng, self.now, self.now + seconds
+        self._face(table.facing + np.pi + rng.normal(0, 0.25), 0.4)
+        while time < end - 1.5:
+            if rng.random() < 0.35:
+                self._hold(rng.choice(("typing", "wallet")), time)
+            else:
+                self._bend.move(time, 0.8, (rng.uniform(0, 0.3), 0, rng.uniform(0.2, 0.6)))
+                self._touch(table, self._hand, time, 0.8, (-0.15 * SIDES[self._hand], 0.5, 0))
+                if rng.random() < 0.8:
+                    self._touch(table, 1 - self._hand, time, 0.8, (0.15 * SIDES[self._hand], 0, 0))
+            time += rng.uniform(1.5, 8)
+        self._hold("slack", end - 0.5)
+        self._label(table.kind, seconds, table.name)
+
+    def reach(self, seconds: float, target: str) -> Array:
+        """Stretch an arm out and keep it there. Returns the place that the fingers touch."""
+        rng, build = self._rng, self.build
+        side = self._hand if rng.random() < 0.7 else 1 - self._hand
+        outwards, up = np.radians(rng.uniform((-15, -35), (70, 65)))
+        way = turned(np.array([0, np.sin(up), np.cos(up)]), SIDES[side] * outwards)
+        shoulder = np.array([SIDES[side] * build.shoulder_width / 2, build.shoulder_height, 0])
+        wrist = shoulder + way * build.arm * rng.uniform(0.85, 1)
+        self._wrists[side].move(self.now, rng.uniform(0.5, 1.0), wrist)
+        self._label("reaching", seconds, target)
+        self._wrists[side].move(self.now, 0.7, build.hanging_wrist(side))
+        return self.place + turned(wrist + 0.13 * way, self._heading.last[0])
 
     def joints(self, times: Array) -> Array:
         """(times, 17, 3) in the world."""
