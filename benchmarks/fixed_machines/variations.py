@@ -15,6 +15,7 @@ from geovis_edge.data.dataset import Clip
 from geovis_edge.data.timeline import Timeline
 from geovis_edge.data.zone import Zone
 from geovis_edge.evaluation.sampling import labels_at
+from geovis_edge.simulation.close_up import simulate_table
 from geovis_edge.simulation.lobby import LOBBY_CLASSES, simulate_lobby
 from geovis_edge.simulation.noise import POSELIFT, TrackerNoise, noisy_clip
 from geovis_edge.tracking.boxes import intersections
@@ -27,9 +28,9 @@ PAUSE_MARGIN = 0.1
 """Seconds."""
 
 
-def simulated_rooms(count: int, rng: Generator) -> Iterator[Clip]:
-    """Lobbies with the seeds from 10,000 on."""
-    for seed in range(10_000, 10_000 + count):
+def simulated_rooms(seeds: range, rng: Generator) -> Iterator[Clip]:
+    """Lobbies with ATMs and check-in machines, or with desks."""
+    for seed in seeds:
         varied = rng.random() < 0.45
         noise = _tracker(rng.uniform(0.1, 1.2), rng) if varied else SHOP
         desks = varied and rng.random() < 0.3
@@ -37,11 +38,45 @@ def simulated_rooms(count: int, rng: Generator) -> Iterator[Clip]:
         clip = _without_passers(lobby.clip, rng)
         if varied:
             kept = [_redrawn(zone, 1.0, rng) for zone in clip.zones if rng.random() > 0.1]
-            clip = _with_zones(clip, kept)
+            clip = with_zones(clip, kept)
             if rng.random() < 0.2:
                 clip = _without(clip, ("knee", "ankle", "hip")[: rng.integers(2, 4)])
         if clip.labels:
             yield clip
+
+
+def simulated_tables(seeds: range, rng: Generator) -> Iterator[Clip]:
+    """Tables near the camera. Some zones take in the table's legs."""
+    for seed in seeds:
+        clip = simulate_table(seed, ROOM_SECONDS, 10.0, noise=guessing_tracker(rng)).clip
+        left, top, right, bottom = (zone := _redrawn(clip.zones[0], 1.0, rng)).box
+        legs = rng.uniform(0.5, 3) * (bottom - top) if rng.random() < 0.15 else 0
+        zones = [Zone(zone.name, (left, top, right, min(bottom + legs, 1)))]
+        clip = with_zones(_without_passers(clip, rng), zones)
+        if clip.labels:
+            yield clip
+
+
+def guessing_tracker(rng: Generator) -> TrackerNoise:
+    """A steady one, as for people near the camera, that mostly guesses at hidden joints."""
+    return replace(
+        _tracker(rng.uniform(0.05, 0.7), rng),
+        hidden_lost=float(rng.choice([0, 0, 0.3, 0.99])),
+        hidden_error=rng.uniform(0.03, 0.15),
+        hidden_shortening=rng.uniform(0, 0.7),
+    )
+
+
+def with_other_hips(clip: Clip, rng: Generator) -> Clip:
+    """Estimators put the hips at different heights, and every length is measured in torsos."""
+    joints, drop = clip.tracks.skeleton.joints, rng.uniform(-0.05, 0.25)
+    hips, shoulders = (
+        [j for j, name in enumerate(joints) if name.endswith(part)] for part in ("hip", "shoulder")
+    )
+    for chunk in clip.tracks.chunks():
+        heights = chunk.people.values[..., 1]
+        heights[:, hips] += drop * np.nan_to_num(heights[:, hips] - heights[:, shoulders])
+    return clip
 
 
 def real_copies(clip: Clip, copies: int, rng: Generator) -> Iterator[Clip]:
@@ -50,7 +85,7 @@ def real_copies(clip: Clip, copies: int, rng: Generator) -> Iterator[Clip]:
     yield clip
     for _ in range(copies - 1):
         zones = [_redrawn(zone, 0.6, rng) for zone in clip.zones] if rng.random() > 0.15 else []
-        copy = _with_zones(clip, [*zones, *decoys(clip, int(rng.integers(4)), rng)])
+        copy = with_zones(clip, [*zones, *decoys(clip, int(rng.integers(4)), rng)])
         if rng.random() < 0.5:
             copy = noisy_clip(copy, _tracker(rng.uniform(0.1, 1), rng), int(rng.integers(1 << 30)))
         yield copy
@@ -123,7 +158,7 @@ def _redrawn(zone: Zone, amount: float, rng: Generator) -> Zone:
     return _zone(zone.name, centre, half * growth) or zone
 
 
-def _with_zones(clip: Clip, zones: list[Zone]) -> Clip:
+def with_zones(clip: Clip, zones: list[Zone]) -> Clip:
     """Whoever works at a place that has no zone is only standing."""
     names = {None, *(zone.name for zone in zones)}
     labels = Timeline(

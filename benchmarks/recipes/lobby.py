@@ -15,12 +15,19 @@ from msgspec import structs
 import geovis_edge as gv
 from benchmarks.fixed_machines import using, visits
 from benchmarks.fixed_machines.real_people import SCORED_GROUPS, lobby_clips
-from benchmarks.fixed_machines.variations import real_copies, simulated_rooms
+from benchmarks.fixed_machines.variations import (
+    real_copies,
+    simulated_rooms,
+    simulated_tables,
+    with_other_hips,
+)
 from geovis_edge.data.dataset import Dataset
 from geovis_edge.runtime.model_file import BUNDLED
 from geovis_edge.training import Trained
 
-ROOMS = 1000
+ROOMS = range(10_000, 11_000)
+LATER_ROOMS, TABLES = range(13_000, 13_350), range(14_000, 14_250)
+"""The seeds of the second stage."""
 COPIES = {0: 3, 1: 30}
 """Of a CAD-120 clip, by its number of zones."""
 SHELF_COPIES = 12
@@ -38,31 +45,51 @@ SETTINGS = {
     "viterbi": 0.5,
     "least_confidence": 0,
 }
+# Short and gentle: a longer second stage loses accuracy on unseen real people.
+LATER_SETTINGS = {**SETTINGS, "epochs": 3, "learning_rate": 1e-3}
 ABOUT = """\
 Says who stands, who walks and who uses which zone, for a fixed camera that it has not seen. \
 It needs the zones: the surfaces that hands touch.
-Trained on this project's simulated lobbies with ATMs, check-in machines and desks; on 15 people \
-of UW-IOM (Parsa et al., 2019; poses by Parsa and Banerjee, 2021); and on three of CAD-120 \
+Trained on this project's simulated lobbies with ATMs, check-in machines, desks and tables; on 15 \
+people of UW-IOM (Parsa et al., 2019; poses by Parsa and Banerjee, 2021); and on three of CAD-120 \
 (Koppula, Gupta and Saxena, Cornell, 2013; boxes by Zhuo et al., 2019), with the microwave as a \
 zone. It has seen no real ATM or check-in machine.
 Terms: no licence was found for UW-IOM or CAD-120, so use this model for research only.
-Limits: someone who stands in a user's place with a phone may be called a user, and a user seen \
-from behind, with both hands hidden and the elbows down, may be called standing.
+Limits: someone who stands in a user's place with a phone may be called a user, most of all \
+at a table. A user seen from behind, whose hidden hands seem to hang, may be called standing.
 On PoseLift's shop cameras (Rashvand et al., 2025) with mined zones, most people stand or walk, \
-and there are 21 visits in 47 person-minutes. In 18 of them a wrist is within a quarter of a torso \
+and there are 22 visits in 47 person-minutes. In 20 of them a wrist is within a quarter of a torso \
 of the zone for most of the time; in one it never is. PoseLift has no such labels and no \
 pictures, so nothing there is known to be right."""
 
 
-def training_clips(real: list[gv.Clip]) -> Dataset:
-    rng = np.random.default_rng(0)
-    clips = [
+def varied(real: list[gv.Clip], rng: np.random.Generator) -> list[gv.Clip]:
+    return [
         copy
         for clip in real
         if clip.group not in SCORED_GROUPS
         for copy in real_copies(clip, COPIES.get(len(clip.zones), SHELF_COPIES), rng)
     ]
-    return Dataset([*clips, *simulated_rooms(ROOMS, rng)])
+
+
+def first_stage(real: list[gv.Clip], checkpoints: Path) -> Trained:
+    rng = np.random.default_rng(0)
+    clips = Dataset([*varied(real, rng), *simulated_rooms(ROOMS, rng)])
+    return gv.train(clips, preset="scene", settings=SETTINGS, checkpoints=checkpoints)
+
+
+def second_stage(first: Trained, real: list[gv.Clip], checkpoints: Path) -> Trained:
+    """Go on with new rooms, and with tables at which the hands cannot be seen."""
+    rng = np.random.default_rng(1)
+    copies = varied(real, rng)
+    made = [*simulated_rooms(LATER_ROOMS, rng), *simulated_tables(TABLES, rng)]
+    return gv.train(
+        Dataset([*copies, *(with_other_hips(clip, rng) for clip in made)]),
+        preset="scene",
+        settings=LATER_SETTINGS,
+        network=lambda *_: first.network,
+        checkpoints=checkpoints,
+    )
 
 
 def finished(trained: Trained, data: Path) -> Trained:
@@ -82,8 +109,8 @@ def finished(trained: Trained, data: Path) -> Trained:
 def main(data: Path, checkpoints: Path = Path("runs/lobby")) -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("geovis_edge").setLevel(logging.INFO)
-    clips = training_clips(lobby_clips(data))
-    trained = gv.train(clips, preset="scene", settings=SETTINGS, checkpoints=checkpoints)
+    real = lobby_clips(data)
+    trained = second_stage(first_stage(real, checkpoints), real, checkpoints / "second")
     finished(trained, data).save(BUNDLED / "lobby.onnx")
 
 

@@ -8,15 +8,20 @@ Run benchmarks/accuracy.py first: the card takes its scores from that run.
 import argparse
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from msgspec import structs
 
 import geovis_edge as gv
+from benchmarks.fixed_machines.variations import guessing_tracker
+from benchmarks.recipes.averaging import halfway
 from geovis_edge.runtime.model_file import BUNDLED
+from geovis_edge.simulation.close_up import simulate_shopper
 from geovis_edge.simulation.lobby import simulate_lobby
 from geovis_edge.training import Trained
 from geovis_edge.training.holdout import between
@@ -30,6 +35,9 @@ SETTINGS = {
     "rest": "idle",
     "noise": 0.5,
 }
+SHOPPERS = range(10_000, 10_120)
+"""The seeds of those who join in the second stage, which only the live model has."""
+LATER_SETTINGS = {"epochs": 14, "learning_rate": 3e-3}
 ABOUT = """\
 Says what people do with things on a table or a shelf, and what each thing affords meanwhile. \
 Whatever else a person does gets the nearest of these labels, or none.
@@ -41,7 +49,8 @@ The scores are means over four models of this recipe, each tested on the subject
 out. CAD-120's joints were smoothed over time, which shows a live model a little of the future. \
 The tracker's faults are simulated, at the rates of real shop cameras."""
 
-_AS_TABLETOP = {"standing": "idle", "walking": "idle", "stand_reach_top": "reaching"}
+_AS_TABLETOP = {"standing": "idle", "walking": "idle", "reaching": "reaching"}
+_AS_TABLETOP |= {"stand_reach_top": "reaching"}
 # In these, the arms are stretched out to a high shelf.
 _AS_TABLETOP |= {f"{thing}_stand_pick_up_top": "reaching" for thing in ("box", "rod")}
 
@@ -52,6 +61,16 @@ def bystanders(data: Path) -> list[gv.Clip]:
     made = [simulate_lobby(seed, duration=60, machines=1).clip for seed in range(9000, 9024)]
     clips = [*(between(clip, 0, 10) for clip in real), *(between(clip, 45, 60) for clip in made)]
     return [replace(clip, labels=_as_tabletop(clip.labels)) for clip in clips]
+
+
+def shoppers(seeds: range) -> Iterator[gv.Clip]:
+    """Arms that stretch out, against hands that only rise. Half the things are never detected."""
+    rng = np.random.default_rng(0)
+    for seed in seeds:
+        clip = simulate_shopper(seed, noise=guessing_tracker(rng))
+        found = {zone.name: zone for zone in clip.zones if rng.random() < 0.5}
+        rows = (s if s.target in found else structs.replace(s, target=None) for s in clip.labels)
+        yield replace(clip, labels=_as_tabletop(gv.Timeline(rows)), zones=list(found.values()))
 
 
 def _as_tabletop(labels: gv.Timeline) -> gv.Timeline:
@@ -82,9 +101,17 @@ def train_tabletop(
     """The recipe, on some of CAD-120's clips."""
     clips = [*map(ending_idle, cad120.clips), *bystanders(data)]
     preset = "geovis-offline" if offline else "geovis"
-    return gv.train(
-        gv.Dataset(clips), None, preset, settings={**SETTINGS, **changes}, checkpoints=checkpoints
+    settings = {**SETTINGS, **changes}
+    first = gv.train(gv.Dataset(clips), None, preset, settings=settings, checkpoints=checkpoints)
+    if offline:
+        return first
+    second = gv.train(
+        gv.Dataset([*clips, *shoppers(SHOPPERS)]),
+        settings=settings | LATER_SETTINGS,
+        network=lambda *_: deepcopy(first.network),
+        checkpoints=checkpoints / "second",
     )
+    return halfway(first, second)
 
 
 def model_name(offline: bool) -> str:

@@ -1,6 +1,7 @@
 """Drawn videos, with a detector and a pose estimator that go by colour."""
 
 from fractions import Fraction
+from itertools import takewhile
 
 import av
 import numpy as np
@@ -8,8 +9,10 @@ from scipy import ndimage
 
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.video import read_video
+from geovis_edge.video.decoding import Recording
 from geovis_edge.video.detectors import Detections
 from geovis_edge.video.poses import Pose
+from geovis_edge.video.source import Source
 
 SIZE = (320, 240)
 # Each joint's place in the person's box.
@@ -92,3 +95,12 @@ class ColourPose:
 
 def read_drawn(source, **options):
     return read_video(source, **{"detector": ColourDetector(), "pose": ColourPose(), **options})
+
+
+def between(tmp_path, video, start, end):
+    """A few seconds of a real clip."""
+    frames = takewhile(lambda item: item[0] < end, Recording(Source.of(video), 1))
+    times, pictures = zip(
+        *[(t, f.to_ndarray(format="rgb24")) for t, f in frames if t >= start], strict=True
+    )
+    return write_video(tmp_path / "part.mp4", pictures, times)

@@ -1,15 +1,12 @@
 import subprocess
 import sys
-from itertools import takewhile
 
 import numpy as np
 import pytest
-from tests.video.scenes import ColourDetector, read_drawn, scene, write_video
+from tests.video.scenes import ColourDetector, between, read_drawn, scene, write_video
 
 from geovis_edge.errors import InputError
 from geovis_edge.video import read_video
-from geovis_edge.video.decoding import Recording
-from geovis_edge.video.source import Source
 
 
 @pytest.fixture
@@ -43,16 +40,6 @@ def test_the_base_install_names_the_extra():
     code = "import sys; sys.modules['av'] = None; import geovis_edge.video as v; v.read_video('a')"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'pip install "geovis-edge[video]"' in result.stderr
-
-
-def between(tmp_path, video, start, end):
-    """A few seconds of a real clip."""
-
-    frames = takewhile(lambda item: item[0] < end, Recording(Source.of(video), 1))
-    times, pictures = zip(
-        *[(t, f.to_ndarray(format="rgb24")) for t, f in frames if t >= start], strict=True
-    )
-    return write_video(tmp_path / "part.mp4", pictures, times)
 
 
 def test_the_default_networks_follow_a_visitor_to_the_table(shared_data, tmp_path):

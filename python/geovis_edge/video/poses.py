@@ -88,11 +88,13 @@ class BlazePose:
         points = in_picture(self._refined(landmarks[:, :2], heatmaps), affine)
         x, y = points[self.TOP] - points[self.CENTER]
         height = 2 * MARGIN * np.hypot(x, y)
-        keypoints = np.column_stack([points, expit(landmarks[:, 3])])[self._joints]
+        heat = expit(heatmaps[self._joints].max((1, 2)))
+        # Visibility is low for any arm on the far side of the body, even one in plain sight.
+        confidence = np.maximum(expit(landmarks[self._joints, 3]), heat)
+        keypoints = np.column_stack([points[self._joints], confidence])
         following = window(points[self.CENTER], height, self.SIZE, np.arctan2(x, -y))
         # The network's visibility is near 1 even for a face that it imagines; its heat is not.
-        heat = expit(heatmaps[np.take(self._joints, BUST)].max((1, 2)))
-        return Pose(keypoints, following, clear=heat.mean() >= 0.65)
+        return Pose(keypoints, following, clear=np.take(heat, BUST).mean() >= 0.65)
 
     def _refined(
         self, points: NDArray[np.float32], heatmaps: NDArray[np.float32]
