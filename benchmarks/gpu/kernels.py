@@ -85,7 +85,7 @@ def measure(name: str, size: str, streams: int, seconds: float) -> Case:
         torch.cuda.synchronize()
 
     runs = [partial(many, ours), partial(many, peer)]
-    work = [*(captured(run).replay for run in runs), *runs]
+    work: list[Call] = [*(captured(run).replay for run in runs), *runs]
     times = interleaved({str(n): partial(to_the_end, w) for n, w in enumerate(work)}, seconds)
     us = [float(np.mean(ms)) * 1e3 / REPEATS for ms in times.values()]
     return Case(name, size, streams, (us[0], us[1]), (us[2], us[3]))
