@@ -68,9 +68,9 @@ GEOVIS_INLINE void tile(Product& p, int first_row, int first_column) {
   const float *rows = p.in.row(first_row), *bias = p.layer.bias + first_column;
 
   Sum sums[kRows][kVectors];
-#pragma GCC unroll 16
+  GEOVIS_UNROLL
   for (int v = 0; v < kVectors; ++v) {
-#pragma GCC unroll 16
+    GEOVIS_UNROLL
     for (int r = 0; r < kRows; ++r)
       sums[r][v] = kInteger<precision> ? Sum{} : (Sum)load(bias + v * kLanes);
   }
@@ -80,16 +80,16 @@ GEOVIS_INLINE void tile(Product& p, int first_row, int first_column) {
     __builtin_prefetch(ahead);
     if (kVectors > kPanelVectors) __builtin_prefetch(ahead + panel_size);
     Sum column[kVectors];
-#pragma GCC unroll 16
+    GEOVIS_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       column[v] = load_weights<precision>(weights + v / kPanelVectors * panel_size +
                                           v % kPanelVectors * kStep / kPanelVectors);
     }
-#pragma GCC unroll 16
+    GEOVIS_UNROLL
     for (int r = 0; r < kRows; ++r) {
       std::decay_t<decltype(Sum{}[0])> word;
       std::memcpy(&word, rows + r * stride, sizeof word);
-#pragma GCC unroll 16
+      GEOVIS_UNROLL
       for (int v = 0; v < kVectors; ++v)
         sums[r][v] = add_products(sums[r][v], word - Sum{}, column[v]);
     }
@@ -102,11 +102,11 @@ GEOVIS_INLINE void tile(Product& p, int first_row, int first_column) {
   const bool whole = left >= kVectors * kLanes;
   float ragged[kRows][kVectors * kLanes];
   const float* const scales = p.layer.scales;
-#pragma GCC unroll 16
+  GEOVIS_UNROLL
   for (int r = 0; r < kRows; ++r) {
     float* const to = whole ? p.outs[first_row + r] + first_column : ragged[r];
     const float unit = kInteger<precision> ? p.units[first_row + r] : 1;
-#pragma GCC unroll 16
+    GEOVIS_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       Vector value = __builtin_convertvector(sums[r][v], Vector);
       if constexpr (kInteger<precision>)

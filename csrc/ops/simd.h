@@ -20,6 +20,13 @@
 #define GEOVIS_LANES_OF(isa) GEOVIS_PASTE(GEOVIS_LANES_, isa)
 #define GEOVIS_LANES GEOVIS_LANES_OF(GEOVIS_ISA)
 
+// Unrolled, an array of sums can live in registers. Under AddressSanitizer it only slows the build.
+#ifdef __SANITIZE_ADDRESS__
+#define GEOVIS_UNROLL
+#else
+#define GEOVIS_UNROLL _Pragma("GCC unroll 16")
+#endif
+
 namespace geovis {
 namespace {
 

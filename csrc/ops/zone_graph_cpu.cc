@@ -13,7 +13,7 @@ GEOVIS_INLINE void product_rows(const float* a, const float* b, const float* bia
                                 Size depth, Size width, int first, Take take) {
   const auto span = [&](int i, int left, auto vectors) __attribute__((always_inline)) {
     Vector sums[kRows][vectors];
-#pragma GCC unroll 8
+    GEOVIS_UNROLL
     for (int r = 0; r < kRows; ++r) {
       for (int v = 0; v < vectors; ++v)
         sums[r][v] = load(bias + (first + r) * bias_stride + i + v * kLanes, left);
@@ -23,12 +23,12 @@ GEOVIS_INLINE void product_rows(const float* a, const float* b, const float* bia
          ++from, row += width) {
       Vector sent[vectors];
       for (int v = 0; v < vectors; ++v) sent[v] = load(row + v * kLanes, left);
-#pragma GCC unroll 8
+      GEOVIS_UNROLL
       for (int r = 0; r < kRows; ++r) {
         for (int v = 0; v < vectors; ++v) sums[r][v] += from[r * depth] * sent[v];
       }
     }
-#pragma GCC unroll 8
+    GEOVIS_UNROLL
     for (int r = 0; r < kRows; ++r) {
       for (int v = 0; v < vectors; ++v) take(first + r, i + v * kLanes, left, sums[r][v]);
     }
