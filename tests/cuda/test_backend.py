@@ -111,6 +111,7 @@ def test_a_stream_goes_on_once_memory_is_free_again(cuda, monkeypatch):
         stream.push(first)
     monkeypatch.delenv("GEOVIS_SHIM_FAULT")
     scores = confidences([stream.push(frame) for frame in rest][-1])
+    assert any(segment.id == first.person_ids[0] for segment in stream.close().ended)
     assert scores
     assert all(0 < score <= 1 for score in scores)
 
@@ -121,13 +122,18 @@ def test_a_build_without_cuda_says_how_to_get_it(monkeypatch):
         gv.Recognizer(backend="cuda")
 
 
-def test_auto_takes_a_gpu_only_for_a_large_network(cuda, monkeypatch):
-    assert gv.Recognizer().backend == "cpu"
-    monkeypatch.setattr(backends, "LEAST_WEIGHTS_FOR_GPU", 1000)
-    assert gv.Recognizer("lobby").backend == "cuda"
+def test_auto_takes_a_gpu_only_for_a_large_network_and_only_if_it_is_faster(cuda, monkeypatch):
+    def on_a_fast_gpu(model, started):
+        return started.backend != "cuda"
+
+    monkeypatch.setattr(backends, "LEAST_WEIGHTS_FOR_GPU", 100_000)
+    assert gv.Recognizer("tabletop").backend == "cpu"  # The shim is a very slow GPU.
+    monkeypatch.setattr(backends, "_probe_seconds", on_a_fast_gpu)
+    assert [gv.Recognizer(name).backend for name in ("tabletop", "lobby")] == ["cuda", "cpu"]
+    assert gv.Recognizer("tabletop", precision="int8").backend == "cpu"
     for fault in ("driver", "memory"):
         monkeypatch.setenv("GEOVIS_SHIM_FAULT", fault)
-        assert gv.Recognizer("lobby").backend == "cpu"
+        assert gv.Recognizer("tabletop").backend == "cpu"
 
 
 def test_an_external_network_gets_padded_tensors_and_keeps_its_state(cuda):
