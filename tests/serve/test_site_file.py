@@ -71,7 +71,7 @@ def test_a_missing_model_a_taken_port_and_a_taken_database_are_named(start):
 
 def test_the_examples_in_the_docs_and_for_compose_are_sound(pytestconfig, tmp_path, monkeypatch):
     root = pytestconfig.rootpath
-    examples = re.findall(r"(?s)```toml\n(.*?)```", (root / "docs/serve.md").read_text())
+    examples = re.findall(r"(?s)```toml[^\n]*\n(.*?)```", (root / "docs/serve.md").read_text())
     assert examples
     for text in (*examples, (root / "export/site.toml").read_text()):
         for variable in re.findall(r"GEOVIS_\w+", text):
