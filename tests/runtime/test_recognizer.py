@@ -20,8 +20,10 @@ def test_a_pickle_runs_in_a_process_that_has_no_model_file(frames, tmp_path):
         "import pickle, sys\n"
         "pickle.dump(pickle.load(sys.stdin.buffer).recognize('clip.jsonl'), sys.stdout.buffer)"
     )
+    # With -S, as under the sanitizers, so that both processes have the same build.
+    python = [sys.executable, *["-S"] * sys.flags.no_site]
     answer = subprocess.check_output(
-        [sys.executable, "-c", script], input=pickle.dumps(recognizer), cwd=tmp_path
+        [*python, "-c", script], input=pickle.dumps(recognizer), cwd=tmp_path
     )
     assert pickle.loads(answer) == recognize(recognizer, frames)
 
