@@ -49,16 +49,4 @@ bool in_quads(std::initializer_list<const T*> rows, std::initializer_list<int> l
   return bits % (4 * sizeof(T)) == 0;
 }
 
-__device__ __forceinline__ float sum(float4 a) { return (a.x + a.y) + (a.z + a.w); }
-
-__device__ __forceinline__ float dot(float4 a, float4 b, float start) {
-  return fmaf(a.w, b.w, fmaf(a.z, b.z, fmaf(a.y, b.y, fmaf(a.x, b.x, start))));
-}
-
-// factor * a + b
-__device__ __forceinline__ float4 scaled(float factor, float4 a, float4 b = {}) {
-  return {fmaf(factor, a.x, b.x), fmaf(factor, a.y, b.y), fmaf(factor, a.z, b.z),
-          fmaf(factor, a.w, b.w)};
-}
-
 }  // namespace geovis::gpu

@@ -52,6 +52,15 @@ __device__ __forceinline__ float value_at(const T* row, int column, int columns)
   return column < columns ? static_cast<float>(row[column]) : 0.f;
 }
 
+// Calls visit(column) for this lane's share of a row, and for a few columns past its end.
+template <int kAhead, class Visit>
+__device__ __forceinline__ void along_row(int columns, Visit visit) {
+  for (int first = 0; first < columns; first += kAhead * kWarp) {
+#pragma unroll
+    for (int ahead = 0; ahead < kAhead; ++ahead) visit(first + ahead * kWarp + lane());
+  }
+}
+
 // A link from a user's tensor may hold anything, and only a row counts as a neighbour.
 __device__ __forceinline__ bool is_row(int32_t link, int rows) { return link >= 0 && link < rows; }
 

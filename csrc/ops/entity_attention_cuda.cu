@@ -1,122 +1,97 @@
 #include "gpu/calls.h"
-#include "gpu/quads.cuh"
+#include "gpu/threads.cuh"
 #include "ops/entity_attention.h"
 
 namespace geovis::gpu {
 namespace {
 
-static_assert(kMostNeighbours <= kWarp, "a lane takes a slot");
+static_assert(kMostNeighbours <= kWarp, "a lane counts two of a sender's slots");
 
-constexpr int kBatch = 4;  // slots whose loads are in flight together
+struct Slot {
+  float logit;
+  float context;  // the part of the sender's mix that is the same in every column
+  int sender;     // -1 if there is none
+};
 
-// A warp for each entity and kind of neighbour. It walks along the message, which is a sender's row
-// and then its pair's, with kAhead quads in flight for each lane and slot.
-//
-// A sender's mix is never formed. It is a share of the row plus a `context` that is the same in
-// every column, so its products split into sums.
-template <class T, bool kAligned, int kAhead>
-__global__ void __launch_bounds__(kThreads, kAhead > 1 ? 1 : 3)
-    entity_attention_kernel(const EntityAttentionCall<T> __grid_constant__ op) {
-  using Quad = Quads<T, kAligned>;
-  take_turn();
-  const int row = (blockIdx.x * kWarps + warp()) / 2, kind = warp() % 2;
-  if (row >= op.rows) return;
-  const int first_slot = op.links.first_slot(kind), count = op.links.end_slot(kind) - first_slot;
-  const int width = op.width, pair_start = (width + 3) / 4 * 4, end = pair_start + op.pair_width;
+// A warp's work. The sender is never formed: its product with the entity splits into sums.
+template <class T, int kAhead>
+__device__ __forceinline__ Slot score(const EntityAttentionCall<T>& op, int row, int slot) {
+  const int sender = op.links.row(row)[slot], width = op.width, slots = op.links.slots;
+  const float pool_bias = *op.pool_bias;
+  const T* pair = op.pairs + (int64_t{row} * slots + slot) * op.pair_width;
+  float paired = 0;
+  along_row<2>(op.pair_width, [&](int i) {
+    paired += value_at(pair, i, op.pair_width) * value_at(op.pair_score, i, op.pair_width);
+  });
+  if (!is_row(sender, op.rows)) return {0, 0, -1};
+
+  int32_t heard[2];
+#pragma unroll
+  for (int h = 0; h < 2; ++h) {
+    heard[h] = h * kWarp + lane() < slots ? op.links.row(sender)[h * kWarp + lane()] : -1;
+  }
   const T* own = op.entities + int64_t{row} * op.entity_stride;
-  const T* pairs = op.pairs + (int64_t{row} * op.links.slots + first_slot) * op.pair_width;
-  const float pool_bias = *op.pool_bias, temperature = rsqrtf(width);
+  const T* sent = op.entities + int64_t{sender} * op.entity_stride;
+  float product = 0, pooled = 0, own_sum = 0;
+  along_row<kAhead>(width, [&](int i) {
+    const float mine = value_at(own, i, width), theirs = value_at(sent, i, width);
+    product += mine * theirs;
+    pooled += theirs * value_at(op.pool, i, width);
+    own_sum += mine;
+  });
+  const float temperature = rsqrtf(width);
+  const float neighbours = warp_sum(is_row(heard[0], op.rows) + is_row(heard[1], op.rows));
+  const float context =
+      (1 - kLambda) * __fdividef(warp_sum(pooled) + pool_bias, fmaxf(neighbours, 1));
+  const float direct = warp_sum(kLambda * temperature * product + paired);
+  return {direct + temperature * context * warp_sum(own_sum), context, sender};
+}
 
-  const int link = lane() < count ? op.links.row(row)[first_slot + lane()] : -1;
-  const int sender = is_row(link, op.rows) ? link : -1;
-  const auto load_slots = [&](float4(&quads)[kAhead][kBatch], int first, int column) {
-#pragma unroll
-    for (int b = 0; b < kBatch; ++b) {
-      const int entity = __shfl_sync(kAllLanes, sender, first + b);
-      const T* sent = op.entities + int64_t{entity} * op.entity_stride;
-      const T* pair = pairs + (first + b) * op.pair_width - pair_start;
-#pragma unroll
-      for (int a = 0; a < kAhead; ++a) {
-        const int i = column + 4 * (a * kWarp + lane());
-        quads[a][b] = Quad::load(i < pair_start ? sent : pair, i,
-                                 entity < 0       ? 0
-                                 : i < pair_start ? width
-                                                  : end);
-      }
-    }
-  };
-
-  int neighbours = 0;  // the sender's own
-  for (int first = 0; first < op.links.slots; first += 8) {
-#pragma unroll
-    for (int slot = first; slot < first + 8; ++slot) {
-      neighbours +=
-          is_row(sender >= 0 && slot < op.links.slots ? op.links.row(sender)[slot] : -1, op.rows);
-    }
+// A block for each entity: its warps score the slots, and then half of them take each message.
+template <class T, int kAhead>
+__global__ void __launch_bounds__(kThreads, kAhead > 2 ? 2 : 4)
+    entity_attention_kernel(const EntityAttentionCall<T> __grid_constant__ op) {
+  __shared__ Slot scored[2 * kMostNeighbours];
+  take_turn();
+  const int row = blockIdx.x;
+  for (int slot = warp(); slot < op.links.slots; slot += kWarps) {
+    const Slot result = score<T, kAhead>(op, row, slot);
+    if (lane() == 0) scored[slot] = result;
   }
+  __syncthreads();
 
-  float logit = 0, pooled = 0, own_sum = 0;
-  for (int first = 0; first < count; first += kBatch) {
-    float logits[kBatch] = {}, pools[kBatch] = {};
-    own_sum = 0;
-    for (int column = 0; column < end; column += 4 * kWarp * kAhead) {
-      float4 query[kAhead], pool[kAhead], quads[kAhead][kBatch];
-#pragma unroll
-      for (int a = 0; a < kAhead; ++a) {
-        const int i = column + 4 * (a * kWarp + lane());
-        query[a] = Quad::load(i < pair_start ? own : op.pair_score - pair_start, i,
-                              i < pair_start ? width : end);
-        pool[a] = Quad::load(op.pool, i, width);
-      }
-      load_slots(quads, first, column);
-#pragma unroll
-      for (int a = 0; a < kAhead; ++a) {
-        if (column + 4 * (a * kWarp + lane()) < pair_start) {
-          own_sum += sum(query[a]);
-          query[a] = scaled(kLambda * temperature, query[a]);
-        }
-#pragma unroll
-        for (int b = 0; b < kBatch; ++b) {
-          logits[b] = dot(query[a], quads[a][b], logits[b]);
-          pools[b] = dot(pool[a], quads[a][b], pools[b]);
-        }
-      }
-    }
-#pragma unroll
-    for (int b = 0; b < kBatch; ++b) {
-      const float2 sums{warp_sum(logits[b]), warp_sum(pools[b])};
-      if (lane() == first + b) logit = sums.x, pooled = sums.y;
-    }
-  }
-  const float context = (1 - kLambda) * __fdividef(pooled + pool_bias, fmaxf(neighbours, 1));
-  logit = fmaf(temperature * context, warp_sum(own_sum), logit);
-
+  constexpr int kTeam = kThreads / 2,
+                kEach = kAhead / 4 + 1;  // threads of a kind, and columns of one
+  const int kind = threadIdx.x / kTeam, first_slot = op.links.first_slot(kind);
+  const int count = op.links.end_slot(kind) - first_slot, columns = op.width + op.pair_width;
+  const Slot* slots = scored + first_slot;
   // "Nobody" has logit 0 and no message.
-  const float peak = warp_max(sender < 0 ? 0 : fmaxf(logit, 0));
-  const float weight = sender < 0 ? 0 : __expf(logit - peak);
-  const float share = __fdividef(1, warp_sum(weight) + __expf(-peak));
-  const float shared_context = share * warp_sum(weight * context);
+  float peak = 0;
+#pragma unroll 4
+  for (int s = 0; s < count; ++s) peak = fmaxf(peak, slots[s].logit);
 
-  T* message = op.out + int64_t{row} * op.out_stride + kind * (width + op.pair_width);
-  for (int column = 0; column < end; column += 4 * kWarp * kAhead) {
-    float4 sums[kAhead] = {}, quads[kAhead][kBatch];
-    for (int first = 0; first < count; first += kBatch) {
-      load_slots(quads, first, column);
+  const T* pairs = op.pairs + (int64_t{row} * op.links.slots + first_slot) * op.pair_width;
+  T* message = op.out + int64_t{row} * op.out_stride + kind * columns;
+  for (int first = threadIdx.x % kTeam; first < columns; first += kEach * kTeam) {
+    float total = __expf(-peak), sums[kEach] = {};
+#pragma unroll 4
+    for (int s = 0; s < count; ++s) {
+      const auto [logit, context, sender] = slots[s];
+      const float weight = sender < 0 ? 0 : __expf(logit - peak);
+      const T* sent = op.entities + int64_t{sender} * op.entity_stride;
+      total += weight;
 #pragma unroll
-      for (int b = 0; b < kBatch; ++b) {
-        const float factor = __shfl_sync(kAllLanes, weight, first + b);
-#pragma unroll
-        for (int a = 0; a < kAhead; ++a) sums[a] = scaled(factor, quads[a][b], sums[a]);
+      for (int e = 0; e < kEach; ++e) {
+        const int i = first + e * kTeam;
+        const T* from = i < op.width ? sent : pairs + s * op.pair_width - op.width;
+        const float value = value_at(from, i, sender < 0 ? 0 : columns);
+        sums[e] += weight * (i < op.width ? kLambda * value + context : value);
       }
     }
+    const float share = __fdividef(1, total);
 #pragma unroll
-    for (int a = 0; a < kAhead; ++a) {
-      const int i = column + 4 * (a * kWarp + lane());
-      const bool of_sender = i < pair_start;
-      const float added = of_sender ? shared_context : 0;
-      Quad::store(
-          of_sender ? message : message + width - pair_start, i, of_sender ? width : end,
-          scaled(of_sender ? kLambda * share : share, sums[a], {added, added, added, added}));
+    for (int e = 0; e < kEach; ++e) {
+      if (first + e * kTeam < columns) message[first + e * kTeam] = T(sums[e] * share);
     }
   }
 }
@@ -125,15 +100,9 @@ __global__ void __launch_bounds__(kThreads, kAhead > 1 ? 1 : 3)
 
 template <class T>
 void enqueue(Queue& queue, const EntityAttentionCall<T>& call) {
-  const int64_t blocks = divide_up(2 * int64_t{call.rows}, kWarps);
-  auto kernel = entity_attention_kernel<T, false, 1>;
-  if (in_quads<T>({call.entities, call.pairs, call.pool, call.pair_score, call.out},
-                  {call.width, call.pair_width, call.entity_stride, call.out_stride})) {
-    // With few blocks, only a warp's own loads can hide each other's latency.
-    const bool ahead = blocks <= queue.device.multiprocessors && call.width > 4 * kWarp;
-    kernel = ahead ? entity_attention_kernel<T, true, 5> : entity_attention_kernel<T, true, 1>;
-  }
-  queue.add(kernel, blocks, call);
+  queue.add(
+      call.width <= 2 * kWarp ? entity_attention_kernel<T, 2> : entity_attention_kernel<T, 16>,
+      call.rows, call);
 }
 
 template void enqueue(Queue&, const EntityAttentionCall<float>&);

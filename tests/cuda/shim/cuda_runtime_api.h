@@ -59,9 +59,6 @@ void __syncthreads();
 inline float __shfl_sync(unsigned, float value, int lane) {
   return shim::exchange({{value}})[lane].values[0];
 }
-inline int __shfl_sync(unsigned mask, int value, int lane) {
-  return shim::same_bits<int>(__shfl_sync(mask, shim::same_bits<float>(value), lane));
-}
 inline float __shfl_xor_sync(unsigned mask, float value, int apart) {
   return __shfl_sync(mask, value, (threadIdx.x % 32) ^ apart);
 }
