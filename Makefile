@@ -35,7 +35,8 @@ sanitize: .venv/tools ## Run the engine's tests under AddressSanitizer and UBSan
 		-C cmake.define.GEOVIS_CUDA=OFF .
 	PYTHONPATH=$(CURDIR)/build/sanitized:$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])') \
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
-	ASAN_OPTIONS=detect_leaks=0 $(BIN)/python -S -m pytest --capture=sys tests/runtime tests/nn/test_parity.py
+	ASAN_OPTIONS=detect_leaks=0 $(BIN)/python -S -m pytest --capture=sys tests/runtime \
+		tests/nn/test_parity.py tests/nn/test_precisions.py
 
 install-check: ## Install the last commit as users do, outside the checkout, and run it
 	PYTHON=$(PYTHON) bash .ci/install-check $(DATA)
