@@ -122,18 +122,8 @@ def test_a_build_without_cuda_says_how_to_get_it(monkeypatch):
         gv.Recognizer(backend="cuda")
 
 
-def test_auto_takes_a_gpu_only_for_a_large_network_and_only_if_it_is_faster(cuda, monkeypatch):
-    def on_a_fast_gpu(model, started):
-        return started.backend != "cuda"
-
-    monkeypatch.setattr(backends, "LEAST_WEIGHTS_FOR_GPU", 100_000)
-    assert gv.Recognizer("tabletop").backend == "cpu"  # The shim is a very slow GPU.
-    monkeypatch.setattr(backends, "_probe_seconds", on_a_fast_gpu)
-    assert [gv.Recognizer(name).backend for name in ("tabletop", "lobby")] == ["cuda", "cpu"]
-    assert gv.Recognizer("tabletop", precision="int8").backend == "cpu"
-    for fault in ("driver", "memory"):
-        monkeypatch.setenv("GEOVIS_SHIM_FAULT", fault)
-        assert gv.Recognizer("tabletop").backend == "cpu"
+def test_auto_stays_on_the_cpu(module):
+    assert gv.Recognizer().backend == "cpu"
 
 
 def test_an_external_network_gets_padded_tensors_and_keeps_its_state(cuda):

@@ -1,7 +1,5 @@
 """Choosing what runs a model's network, and proving it on the model's probe."""
 
-import timeit
-from functools import partial
 from importlib import import_module
 from typing import NamedTuple, Protocol, cast
 
@@ -14,9 +12,6 @@ from geovis_edge.runtime.model_file import Model
 
 NAMES = ("cpu", "cuda", "tensorrt", "onnxruntime")
 """Each is a module here, imported only when it is asked for."""
-
-LEAST_WEIGHTS_FOR_GPU = 1_000_000
-"""With fewer, a CPU's step takes about as long as reaching a GPU, so `auto` does not open one."""
 
 PROBE_TOLERANCE = 1e-3
 REDUCED_PROBE_TOLERANCE = 0.05
@@ -66,7 +61,7 @@ def start_engine(model: Model, backend: str, threads: int, precision: str = "aut
     """Load a model into a back end. What was asked for by name runs, or is an error."""
     card = model.card
     if backend == "auto":
-        return _start_fastest(model, threads, precision)
+        backend = "cpu" if card.native else "onnxruntime"
     precision = choose_precision(card, backend, precision)
     try:
         network = _module(backend).network(model, precision, threads)
@@ -95,27 +90,6 @@ def reproduces_probe(engine: _engine.Engine, model: Model, precision: str) -> bo
     return all(
         norm(got - wanted) <= REDUCED_PROBE_TOLERANCE * norm(wanted) for got, wanted in pairs
     )
-
-
-def _start_fastest(model: Model, threads: int, precision: str) -> Started:
-    """GPUs differ too much for a rule, so a large network runs its probe on both."""
-    card = model.card
-    names = ["cpu" if card.native else "onnxruntime"]
-    if card.native and card.weights >= LEAST_WEIGHTS_FOR_GPU:
-        names.append("cuda")
-    started, errors = [], []
-    for name in names:
-        try:
-            started.append(start_engine(model, name, threads, precision))
-        except (BackendError, ModelError) as error:
-            errors.append(error)
-    if not started:
-        raise errors[0]
-    return started[0] if len(started) == 1 else min(started, key=partial(_probe_seconds, model))
-
-
-def _probe_seconds(model: Model, started: Started) -> float:
-    return min(timeit.repeat(partial(started.engine.forward, model.probe_inputs), number=1))
 
 
 def _module(name: str) -> Backend:
