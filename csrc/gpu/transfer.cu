@@ -17,7 +17,7 @@ __device__ __forceinline__ T read_once(const T* from) {
 
 __device__ __forceinline__ void copy_state(const float* from, float* to, int width) {
   for (int i = 4 * threadIdx.x; to && i < width; i += kBlockValues) {
-    Quads<float, false>::store(to, i, width, Quads<float, false>::load(from, i, from ? width : 0));
+    store_quad(to, i, width, load_quad(from, i, from ? width : 0));
   }
 }
 
@@ -40,8 +40,7 @@ __global__ void __launch_bounds__(kThreads) upload_kernel(const Upload __grid_co
   if (up.starts[tensor] + first >= up.starts[tensor + 1]) return;
   const int left = first >= count ? 0 : first + 4 > count ? count - first : 4;
   *reinterpret_cast<float4*>(up.to + up.starts[tensor] + first) =
-      left == 4 ? Quads<float, true>::load(values + first, 0, left)
-                : Quads<float, false>::load(values + first, 0, left);
+      left == 4 ? load_aligned_quad(values + first, 0, left) : load_quad(values + first, 0, left);
 }
 
 __global__ void __launch_bounds__(kThreads) download_kernel(const Download __grid_constant__ down) {

@@ -74,8 +74,8 @@ __global__ void __launch_bounds__(kThreads, 1) dense_kernel(const Layers __grid_
     const int first = step < end ? step * kTileSide + lane() % 4 * 4 : layer.in.columns;
 #pragma unroll
     for (int s = 0; s < kSide; ++s) {
-      in[ahead][s] = layer.aligned ? Quads<float, true>::load(in_rows[s], first, layer.in.columns)
-                                   : Quads<float, false>::load(in_rows[s], first, layer.in.columns);
+      in[ahead][s] = layer.aligned ? load_aligned_quad(in_rows[s], first, layer.in.columns)
+                                   : load_quad(in_rows[s], first, layer.in.columns);
     }
   };
 #pragma unroll
@@ -172,7 +172,8 @@ void add_layer(Cuda cuda, const Linear& weights, Matrix in, int nodes, Matrix ou
   layer.splits = 1;
   while (layer.splits < kWarps && weights.inputs > 4 * kTileSide * layer.splits) layer.splits *= 2;
   layer.rectified = activation == Activation::kRelu;
-  layer.aligned = in_quads<float>({in.data}, {in.stride, weights.inputs});
+  layer.aligned = reinterpret_cast<uintptr_t>(in.data) % sizeof(float4) == 0 &&
+                  in.stride % 4 == 0 && weights.inputs % 4 == 0;
 
   Layers all{};
   const Layers* last = cuda.queue.last<Layers>();
