@@ -6,7 +6,7 @@ import typer
 from rich.console import Console
 
 from geovis_edge.cli.tables import print_json, print_line, print_table
-from geovis_edge.runtime.backends import NAMES, describe_backends
+from geovis_edge.runtime.backends import NAMES, NATIVE, describe_backends
 from geovis_edge.runtime.backends.tensorrt import FAMILIES
 from geovis_edge.runtime.card import Card
 from geovis_edge.runtime.model_file import bundled_models, read_model
@@ -38,7 +38,7 @@ def info(
 def _facts(card: Card) -> list[tuple[str, str]]:
     features = card.features
     widths = {"people": features.person_appearance, "objects": features.object_appearance}
-    runs = {"cpu": card.native, "cuda": card.native, "tensorrt": card.family in FAMILIES}
+    runs = dict.fromkeys(NATIVE, card.native) | {"tensorrt": card.family in FAMILIES}
     return [
         ("network", f"{card.family}, {card.weights:,} weights, {', '.join(card.precisions)}"),
         ("back ends", ", ".join(name for name in NAMES if runs.get(name, True))),

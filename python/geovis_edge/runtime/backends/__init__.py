@@ -12,6 +12,8 @@ from geovis_edge.runtime.model_file import Model
 
 NAMES = ("cpu", "cuda", "tensorrt", "onnxruntime")
 """Each is a module here, imported only when it is asked for."""
+NATIVE = ("cpu", "cuda")
+"""These run only the networks of csrc/models."""
 
 PROBE_TOLERANCE = 1e-3
 REDUCED_PROBE_TOLERANCE = 0.05
@@ -63,6 +65,11 @@ def start_engine(model: Model, backend: str, threads: int, precision: str = "aut
     if backend == "auto":
         backend = "cpu" if card.native else "onnxruntime"
     precision = choose_precision(card, backend, precision)
+    if backend in NATIVE and not card.native:
+        raise BackendError(
+            f'the "{backend}" back end does not have the network of {model.source}.'
+            ' Use backend="onnxruntime".'
+        )
     try:
         network = _module(backend).network(model, precision, threads)
         engine = _engine.Engine(card.features, card.decoding, network, threads)

@@ -3,7 +3,6 @@
 import os
 
 from geovis_edge import _engine
-from geovis_edge.errors import BackendError
 from geovis_edge.runtime.card import Card
 from geovis_edge.runtime.model_file import Model
 
@@ -33,11 +32,6 @@ def precisions(card: Card) -> tuple[str, ...]:
 
 def network(model: Model, precision: str, threads: int) -> _engine.Network:
     card = model.card
-    if not card.native:
-        raise BackendError(
-            f'the "cpu" back end does not have the network of {model.source}.'
-            ' Use backend="onnxruntime".'
-        )
     return _engine.Network.native(
         card.family, instruction_set(), model.weights, card.features, card.decoding, precision
     )

@@ -36,11 +36,6 @@ def precisions(card: Card) -> tuple[str, ...]:
 
 def network(model: Model, precision: str, threads: int) -> _engine.Network:
     card = model.card
-    if not card.native:
-        raise BackendError(
-            f'the "cuda" back end does not have the network of {model.source}.'
-            ' Use backend="onnxruntime".'
-        )
     built: _engine.Network = load().network(
         card.family, precision == "float16", model.weights, card.features, card.decoding
     )
