@@ -36,16 +36,22 @@ __device__ __forceinline__ void mma_half(float (&sums)[4], uint4 a, uint2 b) {
 #endif
 }
 
+__device__ constexpr bool has_tf32() {
 #if __CUDA_ARCH__ >= 800
-#define GEOVIS_HAS_TF32
+  return true;
+#else
+  return false;
+#endif
+}
 
 // A warp's sums += a (16 x 8) b (8 x 8), of which only the upper 19 bits count.
 __device__ __forceinline__ void mma_tf32(float (&sums)[4], uint4 a, uint2 b) {
+#if __CUDA_ARCH__ >= 800
   asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
       " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
-}
 #endif
+}
 
 }  // namespace geovis::gpu

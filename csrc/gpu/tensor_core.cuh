@@ -36,7 +36,6 @@ struct FloatProduct {
     for (int s = 0; s < 4; ++s) sums[s] += part[s];
   }
 
-#ifdef GEOVIS_HAS_TF32
   __device__ static unsigned high(unsigned bits) { return (bits + 0x1000) & 0xffffe000; }
   __device__ static unsigned low(unsigned bits) {
     return __float_as_uint(__uint_as_float(bits) - __uint_as_float(high(bits)));
@@ -44,15 +43,16 @@ struct FloatProduct {
 
   // Each float is two TF32 values. Three of their four products give float32's accuracy.
   __device__ static void add_eight(float (&sums)[4], uint4 a, uint2 b) {
+    if (!has_tf32()) return add_eight_by_shuffles(sums, a, b);
     const uint4 high_a{high(a.x), high(a.y), high(a.z), high(a.w)};
     const uint2 high_b{high(b.x), high(b.y)};
     mma_tf32(sums, {low(a.x), low(a.y), low(a.z), low(a.w)}, high_b);
     mma_tf32(sums, high_a, {low(b.x), low(b.y)});
     mma_tf32(sums, high_a, high_b);
   }
-#else
+
   // Turing has no TF32.
-  __device__ static void add_eight(float (&sums)[4], uint4 a, uint2 b) {
+  __device__ static void add_eight_by_shuffles(float (&sums)[4], uint4 a, uint2 b) {
     const auto from = [](int g, int t, unsigned bits) {
       return __shfl_sync(kAllLanes, __uint_as_float(bits), 4 * g + t);
     };
@@ -68,7 +68,6 @@ struct FloatProduct {
       }
     }
   }
-#endif
 };
 
 }  // namespace geovis::gpu

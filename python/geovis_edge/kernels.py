@@ -32,6 +32,10 @@ class _Tensor(NamedTuple):
     shape: tuple[int, ...]
     owner: Any
 
+    @property
+    def end(self) -> int:
+        return self.address + prod(self.shape) * (2 if self.type == "float16" else 4)
+
 
 def entity_attention(
     entities: Any,
@@ -105,7 +109,10 @@ def _check_columns(columns: int, wanted: int) -> None:
 def _read_all(
     module: Any, stream: int, **given: tuple[Any, ...]
 ) -> tuple[list[_Tensor], list[int]]:
-    """Each argument is a tensor and its axes. Also returns the named sizes, as they first come."""
+    """Each argument is a tensor and its axes, with `out` last.
+
+    Also returns the named sizes, as they first come.
+    """
     tensors: list[_Tensor] = []
     sizes: dict[str, int] = {}
     for name, (value, *axes) in given.items():
@@ -125,6 +132,10 @@ def _read_all(
             wanted = ", ".join(str(sizes.get(axis, axis)) for axis in axes)
             raise InputError(f"{name} must have the shape ({wanted}), but has {tensor.shape}.")
         tensors.append(tensor)
+    start, end = tensors[-1].address, tensors[-1].end
+    for name, tensor in zip(given, tensors[:-1], strict=False):
+        if max(start, tensor.address) < min(end, tensor.end):
+            raise InputError(f"out must have memory of its own, but overlaps {name}.")
     return tensors, list(sizes.values())
 
 

@@ -1,4 +1,8 @@
-"""Tensors that show only one protocol. On the shim, host memory passes for a GPU's."""
+"""Tensors that show only one protocol."""
+
+import ctypes
+import weakref
+from functools import cache
 
 import torch
 
@@ -6,7 +10,17 @@ LEGACY_STREAM = 1
 
 
 def placed(module, tensor):
-    return tensor if module.device()[0] == "CPU shim" else tensor.cuda()
+    """A copy in the GPU's memory, with the same strides."""
+    if module.device()[0] != "CPU shim":
+        return tensor.cuda()
+    if not tensor.numel():
+        return tensor
+    runtime, address = ctypes.CDLL(module.__file__), ctypes.c_void_p()
+    assert runtime.cudaMalloc(ctypes.byref(address), ctypes.c_size_t(tensor.nbytes)) == 0
+    memory = (ctypes.c_char * tensor.nbytes).from_address(address.value)
+    weakref.finalize(memory, runtime.cudaFree, address)
+    values = torch.frombuffer(memory, dtype=tensor.dtype)
+    return values.as_strided(tensor.shape, tensor.stride()).copy_(tensor)
 
 
 class Dlpack:
@@ -32,3 +46,49 @@ class CudaArray:
             "typestr": torch.empty(0, dtype=tensor.dtype).numpy().dtype.str,
             "stream": LEGACY_STREAM,
         }
+
+
+_describe = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.POINTER(ctypes.c_int32))
+_current_stream = ctypes.PYFUNCTYPE(
+    ctypes.c_int, ctypes.c_int32, ctypes.c_int32, ctypes.POINTER(ctypes.c_void_p)
+)
+_TABLE_NAME = b"dlpack_exchange_api"
+
+
+class _Table(ctypes.Structure):
+    _fields_ = (
+        ("unchanged", ctypes.c_void_p * 5),
+        ("describe", _describe),
+        ("current_stream", _current_stream),
+    )
+
+
+@cache
+def _table_of_gpu_tensors():
+    """PyTorch's own DLPack table, changed only in the device and the stream that it reports."""
+    pointer = ctypes.PYFUNCTYPE(ctypes.POINTER(_Table), ctypes.py_object, ctypes.c_char_p)
+    capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
+    read = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))
+    original = read(torch.Tensor.__dlpack_c_exchange_api__, _TABLE_NAME).contents
+
+    def describe(wrapper, described):
+        status = original.describe(wrapper.tensor, described)
+        described[2] = 2  # the device's type, after the address
+        return status
+
+    def current_stream(device_type, device_index, stream):
+        stream[0] = Exchanged.STREAM
+        return 0
+
+    table = _Table(original.unchanged, _describe(describe), _current_stream(current_stream))
+    wrap = capsule(("PyCapsule_New", ctypes.pythonapi))
+    return table, wrap(ctypes.addressof(table), _TABLE_NAME, None)
+
+
+class Exchanged:
+    STREAM = 77
+
+    def __init__(self, tensor):
+        self.tensor = tensor
+        # Made at first use, as an older PyTorch on a GPU machine has no table.
+        Exchanged.__dlpack_c_exchange_api__ = _table_of_gpu_tensors()[1]

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 import torch
-from tests.cuda.tensors import CudaArray, Dlpack, placed
+from tests.cuda.tensors import CudaArray, Dlpack, Exchanged, placed
 
 import geovis_edge as gv
 from geovis_edge import _engine, kernels
@@ -92,7 +92,7 @@ class TestEachKernel:
             (0, lambda t: t.T.contiguous().T, "must be contiguous"),
         ],
     )
-    @pytest.mark.parametrize("protocol", [Dlpack, CudaArray])
+    @pytest.mark.parametrize("protocol", [Dlpack, CudaArray, Exchanged])
     def test_a_wrong_tensor_is_named(self, cuda, make, protocol, index, change, message):
         kernel, block, inputs = made(make)
         inputs[index] = change(inputs[index])
@@ -106,7 +106,33 @@ class TestEachKernel:
         with pytest.raises(gv.InputError, match="tensor on a GPU, and this Tensor is not"):
             kernel(*inputs, out=inputs[0])
         with pytest.raises(gv.InputError, match="columns, but has 48"):
-            kernel(*map(Dlpack, inputs), out=Dlpack(inputs[0]))
+            kernel(*map(Dlpack, inputs), out=Dlpack(inputs[0].clone()))
+
+    def test_out_may_lie_beside_an_input_but_not_on_it(self, module, make):
+        kernel, block, inputs = made(make)
+        wanted, size = block.body(*inputs), inputs[0].numel()
+        memory = placed(module, torch.cat([inputs[0].flatten(), torch.zeros(wanted.numel())]))
+        tensors = [memory[:size].view_as(inputs[0]), *(placed(module, t) for t in inputs[1:])]
+        out = kernel(*map(Dlpack, tensors), out=Dlpack(memory[size:].view_as(wanted)))
+        torch.testing.assert_close(out.tensor.cpu(), wanted, atol=1e-5, rtol=1e-5)
+        with pytest.raises(gv.InputError, match=r"overlaps (entities|geometry)"):
+            kernel(*map(Dlpack, tensors), out=Dlpack(memory[size - 1 : -1].view_as(wanted)))
+
+    def test_tensors_on_two_gpus_are_refused(self, cuda, make, monkeypatch):
+        monkeypatch.setenv("GEOVIS_SHIM_FAULT", "scattered")
+        with pytest.raises(gv.InputError, match="must be on one GPU"):
+            run(cuda, *made(make))
+
+    @pytest.mark.parametrize(("stream", "waits"), [(Exchanged.STREAM, False), (0, True)])
+    def test_pytorchs_exchange_table_gives_tensors_and_their_stream(
+        self, checked_shim, make, monkeypatch, stream, waits
+    ):
+        waited_for = set()
+        monkeypatch.setattr(checked_shim, "wait_for", waited_for.add)
+        kernel, block, inputs = made(make)
+        kernel = partial(kernel, stream=stream)
+        assert_matches(checked_shim, kernel, block, inputs, protocol=Exchanged)
+        assert waited_for == ({Exchanged.STREAM} if waits else set())
 
     @pytest.mark.gpu
     def test_it_waits_for_work_on_its_own_stream_and_on_the_tensors(self, gpu, make):

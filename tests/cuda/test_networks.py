@@ -31,6 +31,16 @@ def test_geovis_at_any_width(module, width, offline, precision):
     assert_agrees_on(module, case, precision)
 
 
+def test_turings_products_without_tf32(checked_shim, monkeypatch):
+    case = fresh_geovis(SMALL, [(3, 5)], seconds=0.2, person_appearance=70)
+    built = checked_shim.network("geovis", False, case.weights, case.features, case.decoding)
+    engine = _engine.Engine(case.features, case.decoding, built, 1)
+    with_tf32 = engine.forward(case.inputs)[0]
+    monkeypatch.setenv("GEOVIS_SHIM_TURING", "1")
+    assert (engine.forward(case.inputs)[0] != with_tf32).any()
+    case.assert_agrees(built)
+
+
 @pytest.mark.parametrize("scene", [(1, 0), (0, 1), (2, 0), (1, 31), (2, 32), (33, 33)])
 def test_geovis_with_any_number_of_entities(module, scene):
     most = _engine.MOST_NEIGHBOURS

@@ -50,7 +50,7 @@ inline py::object read_exchanged(py::handle table, py::handle object) {
   if (library.describe(object.ptr(), &tensor)) throw py::error_already_set();
   if (tensor.device_type != kCuda) return py::none();
   const py::tuple described = tensor.describe();
-  void* stream;
+  void* stream = nullptr;
   if (library.current_stream(kCuda, tensor.device_index, &stream)) throw py::error_already_set();
   return py::make_tuple(described, reinterpret_cast<uintptr_t>(stream));
 }

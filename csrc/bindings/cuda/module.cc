@@ -21,20 +21,36 @@ struct Address {
   }
 };
 
-// Launches make(T{}), for T float or __half, on the GPU that holds `out`.
-template <class Make>
-void launch(bool half, int rows, int slots, int near_people, Address out, Address stream,
-            Make make) {
+// The GPU that holds the last tensor, which is `out`.
+template <size_t kCount>
+int device_of(const std::array<uintptr_t, kCount>& addresses) {
+  std::array<cudaPointerAttributes, kCount> memory;
+  for (size_t t = 0; t < kCount; ++t) {
+    const void* address = Address{addresses[t] ? addresses[t] : addresses.back()};  // 0 is empty
+    gpu::check(cudaPointerGetAttributes(&memory[t], address), "looking for a tensor's GPU");
+  }
+  const cudaPointerAttributes& out = memory.back();
+  if (out.type == cudaMemoryTypeUnregistered) fail<InputError>("out is not in a GPU's memory.");
+  for (const cudaPointerAttributes& input : memory) {
+    if (input.type == cudaMemoryTypeDevice && input.device != out.device) {
+      fail<InputError>("the tensors must be on one GPU, but out is on GPU ", out.device,
+                       " and an input on GPU ", input.device, ".");
+    }
+  }
+  return out.device;
+}
+
+// Launches make(T{}), for T float or __half.
+template <class Addresses, class Make>
+void launch(bool half, int rows, int slots, int near_people, const Addresses& addresses,
+            Address stream, Make make) {
   if (near_people < 0 || near_people > slots ||
       std::max(near_people, slots - near_people) > kMostNeighbours) {
     fail<InputError>("links may have up to ", kMostNeighbours, " slots of each kind, but has ",
                      slots, " with near_people=", near_people, ".");
   }
   if (rows <= 0) return;
-  cudaPointerAttributes memory;
-  gpu::check(cudaPointerGetAttributes(&memory, out), "looking for a tensor's GPU");
-  if (memory.type == cudaMemoryTypeUnregistered) fail<InputError>("out is not in a GPU's memory.");
-  const gpu::OnDevice on(memory.device);
+  const gpu::OnDevice on(device_of(addresses));
   gpu::Queue queue;
   half ? gpu::enqueue(queue, make(__half{})) : gpu::enqueue(queue, make(float{}));
   queue.send(stream);
@@ -43,7 +59,7 @@ void launch(bool half, int rows, int slots, int near_people, Address out, Addres
 void entity_attention(const std::array<uintptr_t, 7>& addresses, int rows, int width,
                       int pair_width, int near_people, int slots, bool half, uintptr_t stream) {
   const auto at = [&](int index) { return Address{addresses[index]}; };
-  launch(half, rows, slots, near_people, at(6), {stream}, [&](auto value) {
+  launch(half, rows, slots, near_people, addresses, {stream}, [&](auto value) {
     return gpu::EntityAttentionCall<decltype(value)>{
         at(0),      at(1), {at(2), near_people, slots}, at(3), at(4), at(5), at(6), rows, width,
         pair_width, width, 2 * (width + pair_width)};
@@ -53,7 +69,7 @@ void entity_attention(const std::array<uintptr_t, 7>& addresses, int rows, int w
 void channel_fusion(const std::array<uintptr_t, 8>& addresses, int rows, int width, int slots,
                     int hidden, bool half, uintptr_t stream) {
   const auto at = [&](int index) { return Address{addresses[index]}; };
-  launch(half, rows, slots, slots / 2, at(7), {stream}, [&](auto value) {
+  launch(half, rows, slots, slots / 2, addresses, {stream}, [&](auto value) {
     return gpu::ChannelFusionCall<decltype(value)>{
         at(0), at(1), {at(2), 0, slots}, at(3), at(4), at(5), at(6), at(7), rows, width, hidden};
   });

@@ -35,9 +35,17 @@ struct alignas(16) uint4 {
   unsigned x, y, z, w;
 };
 
-extern dim3 threadIdx, blockIdx;
+#define threadIdx shim::thread_index()
+#define blockIdx shim::block_index()
+// For what stands for an instruction, and so makes no access on a GPU.
+#define SHIM_UNCHECKED __attribute__((no_sanitize("thread")))
 
 namespace shim {
+
+[[gnu::const]] dim3 thread_index();
+[[gnu::const]] dim3 block_index();
+[[gnu::const]] bool is_turing();
+void wait();
 
 template <class To, class From>
 To same_bits(From from) {
@@ -56,7 +64,7 @@ const Offer* exchange(const Offer& offer);
 }  // namespace shim
 
 void __syncthreads();
-inline float __shfl_sync(unsigned, float value, int lane) {
+SHIM_UNCHECKED inline float __shfl_sync(unsigned, float value, int lane) {
   return shim::exchange({{value}})[lane].values[0];
 }
 inline float __shfl_xor_sync(unsigned mask, float value, int apart) {
@@ -138,8 +146,9 @@ cudaError_t cudaGetDevice(int* index);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int index);
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel);
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer);
-cudaError_t cudaMalloc(void** memory, size_t bytes);
-cudaError_t cudaFree(void* memory);
+// Tests call these two, to put tensors in the GPU's memory.
+extern "C" [[gnu::visibility("default")]] cudaError_t cudaMalloc(void** memory, size_t bytes);
+extern "C" [[gnu::visibility("default")]] cudaError_t cudaFree(void* memory);
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, int kind, cudaStream_t);
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel,
                                 void** arguments);
@@ -149,6 +158,7 @@ cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, con
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned flags);
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);
+const char* cudaGetErrorString(cudaError_t);
 
 // All work is done by the time that its call returns, so these have nothing to do.
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
@@ -164,7 +174,6 @@ inline cudaError_t cudaGraphAddDependencies(cudaGraph_t, const cudaGraphNode_t*,
                                             size_t) {
   return cudaSuccess;
 }
-inline const char* cudaGetErrorString(cudaError_t) { return "unspecified launch failure"; }
 inline cudaError_t cudaHostAlloc(void** memory, size_t bytes, unsigned) {
   return cudaMalloc(memory, bytes);
 }

@@ -1,15 +1,13 @@
-// GEOVIS_SHIM_FAULT makes it fail as a machine can: driver, device, architecture, memory, launch.
+// GEOVIS_SHIM_FAULT makes it fail as a machine can: driver, device, architecture, memory, launch,
+// scattered.
 #include <cuda_runtime_api.h>
 #include <malloc.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstdlib>
-#include <map>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "device_memory.h"
 #include "threads.h"
 
 struct ShimGraph {
@@ -28,15 +26,17 @@ bool has_fault(const std::string& name) {
   return fault && fault == name;
 }
 
+thread_local const char* last_fault;
+
 cudaError_t run(const void* kernel, const void* arguments, dim3 blocks, dim3 threads) {
-  const bool ran = !has_fault("launch") && shim::run_grid(kernel, arguments, blocks.x, threads.x);
-  return ran ? cudaSuccess : cudaErrorLaunchFailure;
+  last_fault = has_fault("launch") ? "unspecified launch failure"
+                                   : shim::run_grid(kernel, arguments, blocks.x, threads.x);
+  return last_fault ? cudaErrorLaunchFailure : cudaSuccess;
 }
 
-std::mutex mappings_mutex;
-std::map<void*, std::pair<void*, size_t>> mappings;
-
 }  // namespace
+
+bool shim::is_turing() { return std::getenv("GEOVIS_SHIM_TURING"); }
 
 // Under the fault "architecture" it is another GPU, as the engine remembers those that it knows.
 cudaError_t cudaGetDevice(int* index) {
@@ -56,35 +56,28 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
   return has_fault("architecture") ? cudaErrorNoKernelImageForDevice : cudaSuccess;
 }
 
+// Under the fault "scattered", tensors lie on two GPUs by turns.
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void*) {
-  *attributes = {cudaMemoryTypeDevice, 0};
+  thread_local int asked = 0;
+  *attributes = {cudaMemoryTypeDevice, has_fault("scattered") ? asked++ % 2 : 0};
   return cudaSuccess;
 }
 
-// Filled with NaN, and followed by a page that nothing may touch.
+const char* cudaGetErrorString(cudaError_t) { return last_fault; }
+
 cudaError_t cudaMalloc(void** memory, size_t bytes) {
-  if (has_fault("memory")) return cudaErrorMemoryAllocation;
-  const size_t page = getpagesize(), usable = (bytes + page - 1) / page * page;
-  char* start = static_cast<char*>(
-      mmap(nullptr, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  if (start == MAP_FAILED) return cudaErrorMemoryAllocation;
-  std::memset(start, 0xff, usable);
-  mprotect(start + usable, page, PROT_NONE);
-  *memory = start + (usable - bytes) / 256 * 256;
-  const std::lock_guard lock(mappings_mutex);
-  mappings[*memory] = {start, usable + page};
-  return cudaSuccess;
+  *memory = has_fault("memory") ? nullptr : shim::allocate(bytes);
+  return *memory ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
 cudaError_t cudaFree(void* memory) {
-  const std::lock_guard lock(mappings_mutex);
-  const auto [start, bytes] = mappings.extract(memory).mapped();
-  munmap(start, bytes);
+  shim::release(memory);
   return cudaSuccess;
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, int, cudaStream_t) {
   std::memcpy(to, from, bytes);
+  shim::mark_as_weights(to);
   return cudaSuccess;
 }
 

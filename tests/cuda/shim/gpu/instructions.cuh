@@ -3,16 +3,15 @@
 
 #include <cuda_fp16.h>
 
-#define GEOVIS_HAS_TF32
-
 namespace geovis::gpu {
 
 inline void release_next() {}
-inline void await_previous() {}
+inline void await_previous() { shim::wait(); }
+inline bool has_tf32() { return !shim::is_turing(); }
 
 // Each of the six registers holds kInRegister values.
 template <int kInRegister, class Unpack>
-void emulate_mma(float (&sums)[4], uint4 a, uint2 b, Unpack unpack) {
+SHIM_UNCHECKED void emulate_mma(float (&sums)[4], uint4 a, uint2 b, Unpack unpack) {
   const unsigned registers[] = {a.x, a.y, a.z, a.w, b.x, b.y};
   shim::Offer mine{};
   for (int v = 0; v < 6 * kInRegister; ++v)
@@ -31,13 +30,15 @@ void emulate_mma(float (&sums)[4], uint4 a, uint2 b, Unpack unpack) {
 }
 
 inline void mma_half(float (&sums)[4], uint4 a, uint2 b) {
-  emulate_mma<2>(sums, a, b, [](unsigned bits, int part) -> float {
+  emulate_mma<2>(sums, a, b, [](unsigned bits, int part) SHIM_UNCHECKED -> float {
     return shim::same_bits<__half>(static_cast<uint16_t>(bits >> 16 * part));
   });
 }
 
 inline void mma_tf32(float (&sums)[4], uint4 a, uint2 b) {
-  emulate_mma<1>(sums, a, b, [](unsigned bits, int) { return __uint_as_float(bits & 0xffffe000); });
+  emulate_mma<1>(sums, a, b, [](unsigned bits, int) SHIM_UNCHECKED {
+    return __uint_as_float(bits & 0xffffe000);
+  });
 }
 
 }  // namespace geovis::gpu
