@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import pytest
 from tests.evaluation.clips import Parrot, make_clip, spell
 
+import geovis_edge as gv
 from geovis_edge.data.dataset import Dataset
 from geovis_edge.errors import InputError
-from geovis_edge.evaluation import evaluate, protocol
+from geovis_edge.evaluation import evaluate, protocol, score_groups
 from geovis_edge.evaluation.fingerprint import fingerprint
+from geovis_edge.simulation.tabletop import simulate_tabletop
 
 
 def one_clip(labels):
@@ -74,3 +78,17 @@ def test_each_fold_is_scored_by_its_own_model(two_groups, monkeypatch):
 def test_nothing_to_score_is_an_error(labels, options, message):
     with pytest.raises(InputError, match=message):
         evaluate(one_clip(labels), Parrot([]), **options)
+
+
+def test_a_clip_is_read_to_its_end_only_once():
+    clip, ends = simulate_tabletop(duration=60), []
+
+    def chunks():
+        yield from clip.tracks.chunks()
+        ends.append(True)
+
+    counted = replace(clip, tracks=replace(clip.tracks, chunks=chunks))
+    report = evaluate(Dataset([counted]), "tabletop")
+    assert len(ends) == 1
+    timeline = gv.Recognizer("tabletop").recognize(clip.tracks)
+    assert report.people.f1 == score_groups([("", clip, timeline)]).people.f1

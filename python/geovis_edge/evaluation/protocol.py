@@ -11,6 +11,7 @@ from geovis_edge.data.dataset import Clip, Dataset
 from geovis_edge.data.timeline import Timeline
 from geovis_edge.errors import InputError
 from geovis_edge.evaluation.fingerprint import fingerprint
+from geovis_edge.evaluation.frame_times import keeping_times
 from geovis_edge.evaluation.report import Report, score_groups
 from geovis_edge.formats.dataset import read_dataset
 
@@ -69,6 +70,7 @@ def evaluate(
             scored.add(clip.name)
             if fingerprint(clip) in card.trained_on_clips:
                 seen.add(clip.name)
+            clip = keeping_times(clip)
             if given_segments:
                 # The model gets the boundaries alone, so no answer can leak into its score.
                 blank = (structs.replace(s, label="", target=None, confidence=None) for s in rows)

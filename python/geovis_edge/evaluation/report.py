@@ -5,10 +5,10 @@ import statistics
 from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
-import numpy as np
 
 from geovis_edge.data.dataset import Clip
 from geovis_edge.data.timeline import Timeline
+from geovis_edge.evaluation.frame_times import frame_times, keeping_times
 from geovis_edge.evaluation.scores import Scores, add_up
 from geovis_edge.evaluation.tally import Tally, tally_clip
 
@@ -46,7 +46,7 @@ class Report(Group, frozen=True):
 
 def score_clips(clips: Iterable[Clip], predict: Predict) -> Report:
     """Score `predict(clip)` against each clip's labels, at the clip's own frame times."""
-    return score_groups((clip.group, clip, predict(clip)) for clip in clips)
+    return score_groups((clip.group, clip, predict(clip)) for clip in map(keeping_times, clips))
 
 
 def score_groups(results: Iterable[tuple[str, Clip, Timeline]]) -> Report:
@@ -54,8 +54,7 @@ def score_groups(results: Iterable[tuple[str, Clip, Timeline]]) -> Report:
     tallies: dict[str, list[list[Tally]]] = {}
     off_frames, unanswered = [], []
     for group, clip, predicted in results:
-        times = np.concatenate([[], *(chunk.times for chunk in clip.tracks.chunks())])
-        counted = list(tally_clip(times, clip.labels, predicted))
+        counted = list(tally_clip(frame_times(clip), clip.labels, predicted))
         tallies.setdefault(group, []).append(counted)
         if clip.labels and not counted:
             off_frames.append(clip.name)
