@@ -72,7 +72,7 @@ def test_a_bad_option_is_named(tmp_path, options, message):
 
 def test_the_model_is_not_overwritten_by_its_graph(tmp_path):
     path = shutil.copy(BUNDLED / "lobby.onnx", tmp_path / "mine.onnx")
-    with pytest.raises(gv.InputError, match="the model itself"):
+    with pytest.raises(gv.InputError, match="is an input"):
         export_tensorrt(path, path)
     read_model(path)
 

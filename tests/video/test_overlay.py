@@ -38,7 +38,7 @@ def test_every_picture_of_the_video_is_kept_under_the_drawing(tmp_path):
     assert pictures[-1][130:350, 208:280, 1].max() > 200  # the skeleton, on the red bar
 
 
-@pytest.mark.parametrize(("name", "message"), [("a.mp4", "its own input"), ("o.png", "ends in")])
+@pytest.mark.parametrize(("name", "message"), [("a.mp4", "is an input"), ("o.png", "ends in")])
 def test_a_bad_name_is_refused_and_nothing_is_lost(tmp_path, name, message):
     video = write_video(tmp_path / "a.mp4", [scene()] * 2)
     before = video.read_bytes()

@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,8 +12,13 @@ from geovis_edge.errors import InputError
 PathLike = str | os.PathLike[str]
 
 
-def check_output(path: PathLike) -> None:
-    """Refuse a path at which no file can be written. Call it early, before long work."""
+def check_output(path: PathLike, others: Iterable[PathLike] = ()) -> None:
+    """Refuse a path that cannot be written, or is one of the same work's `others`.
+
+    Call it early, before long work.
+    """
+    if Path(path).resolve() in (Path(other).resolve() for other in others):
+        raise InputError(f"{path} is an input or another output. Give this one its own name.")
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder, but the output needs a file name.")
     _check_folder_of(Path(path))

@@ -14,7 +14,7 @@ from geovis_edge.data.timeline import Timeline
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.data.zone import Zone
 from geovis_edge.errors import InputError, needs_extra
-from geovis_edge.formats.atomic import PathLike, atomic_output
+from geovis_edge.formats.atomic import PathLike, atomic_output, check_output
 from geovis_edge.video.reader import VideoTracks
 from geovis_edge.video.source import Source
 
@@ -39,8 +39,7 @@ def check_overlay(path: PathLike, tracks: Tracks) -> None:
         raise InputError(f"an overlay's name ends in {', '.join(CONTAINERS)}, but got {path}.")
     if isinstance(tracks, VideoTracks) and tracks.live:
         raise InputError(f"an overlay needs a recording, but {tracks.source} is live.")
-    if Path(path).resolve() == Path(tracks.source).resolve():
-        raise InputError(f"the overlay would replace its own input, {path}. Give another name.")
+    check_output(path, [tracks.source])
 
 
 def write_overlay(
@@ -86,11 +85,9 @@ def _on_plain(tracks: Tracks, size: tuple[int, int]) -> _Scenes:
 
 def _on_video(tracks: Tracks, size: tuple[int, int], video: PathLike, path: PathLike) -> _Scenes:
     source = Source.of(video)
-    if (
-        decoding.probe(source, TIMEOUT_SECONDS).live
-        or Path(video).resolve() == Path(path).resolve()
-    ):
-        raise InputError(f"an overlay needs a recording other than itself, but got {source.name}.")
+    if decoding.probe(source, TIMEOUT_SECONDS).live:
+        raise InputError(f"an overlay needs a recording, but {source.name} is live.")
+    check_output(path, [video])
     frames = iter(tracks)
     current, coming = Frame(-math.inf), next(frames, None)
     for time, picture in decoding.Recording(source, TIMEOUT_SECONDS):

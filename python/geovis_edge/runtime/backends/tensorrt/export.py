@@ -4,7 +4,7 @@ from pathlib import Path
 
 from geovis_edge import _engine
 from geovis_edge.errors import InputError
-from geovis_edge.formats.atomic import PathLike, atomic_output
+from geovis_edge.formats.atomic import PathLike, atomic_output, check_output
 from geovis_edge.runtime.backends import choose_precision
 from geovis_edge.runtime.backends.tensorrt.compiled import Compiler
 from geovis_edge.runtime.backends.tensorrt.profiles import OBJECTS, PEOPLE, STREAMS, plan_profiles
@@ -45,8 +45,7 @@ def export_tensorrt(
         compiler.cache.write(compiler.build(profiles).built)
         return compiler.cache.path
     output = Path(output)
-    if output.exists() and Path(model).exists() and output.samefile(model):
-        raise InputError(f"{output} is the model itself. Give the output another name.")
+    check_output(output, [model])
     with atomic_output(output) as draft:
         if output.suffix.lower() == ".onnx":
             from geovis_edge.runtime.backends.tensorrt.graph import tensorrt_graph
