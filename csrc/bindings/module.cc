@@ -7,6 +7,7 @@
 #include "bindings/tensors.h"
 #include "errors.h"
 #include "models/native.h"
+#include "stream/recording.h"
 #include "stream/rules.h"
 
 namespace geovis::bindings {
@@ -66,6 +67,7 @@ PYBIND11_MODULE(_engine, m) {
   m.attr("MOST_NEIGHBOURS") = kMostNeighbours;
   m.attr("MOST_IN_FRAME") = rules::kMostInFrame;
   m.attr("WIDEST_APPEARANCE") = rules::kWidestAppearance;
+  m.attr("LONGEST_WINDOW") = kWindowSteps + 2 * kMarginSteps;
   m.attr("TIME_TOLERANCE") = rules::kTimeTolerance;
   m.attr("LONGEST_INTERPOLATION") = rules::kLongestInterpolation;
   m.attr("LEAST_CONFIDENCE") = rules::kLeastConfidence;

@@ -1,12 +1,6 @@
 #include "stream/recording.h"
 
 namespace geovis {
-namespace {
-
-// An offline model decodes this many steps at once, and sees a margin on either side.
-constexpr int kWindowSteps = 400, kMarginSteps = 80;
-
-}  // namespace
 
 Recording::Recording(const Engine& engine, Camera camera)
     : stream(engine.features, &engine.decoding, std::move(camera)), engine_(engine) {

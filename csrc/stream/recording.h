@@ -5,6 +5,9 @@
 
 namespace geovis {
 
+// An offline model decodes this many steps at once, and sees a margin on either side.
+constexpr int kWindowSteps = 400, kMarginSteps = 80;
+
 class Recording {
  public:
   Recording(const Engine& engine, Camera camera);

@@ -14,11 +14,12 @@ namespace py = pybind11;
 
 class ExternalNetwork final : public gpu::GpuNetwork {
  public:
-  ExternalNetwork(py::function run, FeatureSpec features, int state_width)
-      : GpuNetwork(std::move(features), state_width, false), run_(std::move(run)) {}
+  ExternalNetwork(py::function run, FeatureSpec features, int state_width, int call_rows)
+      : GpuNetwork(std::move(features), state_width, false),
+        run_(std::move(run)),
+        call_rows_(call_rows) {}
 
-  // TensorRT reserves memory for the most rows that may come.
-  int preferred_rows() const override { return 512; }
+  int preferred_rows() const override { return call_rows_; }
 
   void forward(const Inputs& inputs, const Outputs& outputs, Scratch& scratch) const override {
     // The thread whose turn it is needs the GIL, so none may wait for its own turn holding it.
@@ -50,6 +51,7 @@ class ExternalNetwork final : public gpu::GpuNetwork {
   }
 
   py::function run_;
+  const int call_rows_;
 };
 
 }  // namespace geovis::bindings

@@ -91,9 +91,10 @@ PYBIND11_MODULE(_cuda, m) {
                                read_decoding(decoding));
   });
   m.def("external_network",
-        [](py::function run, py::handle features, int state_width) -> std::shared_ptr<Network> {
+        [](py::function run, py::handle features, int state_width,
+           int call_rows) -> std::shared_ptr<Network> {
           return std::make_shared<ExternalNetwork>(std::move(run), read_features(features),
-                                                   state_width);
+                                                   state_width, call_rows);
         });
 
   py::class_<Stopwatch, Network, std::shared_ptr<Stopwatch>>(m, "Stopwatch", py::module_local())

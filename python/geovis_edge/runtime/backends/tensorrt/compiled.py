@@ -11,6 +11,7 @@ from geovis_edge.runtime.backends.tensorrt import library
 from geovis_edge.runtime.backends.tensorrt.cache import Built, CacheEntry
 from geovis_edge.runtime.backends.tensorrt.plugins import register_plugins
 from geovis_edge.runtime.backends.tensorrt.profiles import (
+    CALL_ROWS,
     Profiles,
     Sizes,
     enlarge,
@@ -58,7 +59,7 @@ class Compiler:
         """The CUDA module's network, which keeps the buffers and each track's state on the GPU."""
         card = self.model.card
         network: _engine.Network = cuda.load().external_network(
-            run, card.features, card.state_width
+            run, card.features, card.state_width, CALL_ROWS
         )
         return network
 

@@ -1,18 +1,16 @@
 """The sizes of the steps that an engine is built for."""
 
+import math
 from typing import NamedTuple
 
+from geovis_edge._engine import LONGEST_WINDOW, PERSON_MEMORY
 from geovis_edge.runtime.card import Card
 
 STREAMS, PEOPLE, OBJECTS = 4, 4, 8
 """The defaults: cameras in one push, and what each sees."""
 
 CALL_ROWS = 512
-"""The engine calls the network as soon as it has this many rows."""
-LIVE_STEPS = 31
-"""In the push that ends a dropout of 3 s."""
-WINDOW_STEPS = 560
-"""An offline model's window, with its margins."""
+"""The engine calls the network once it has so many. TensorRT reserves memory for them all."""
 TURNOVER = 4
 """Tracks that follow each other in one place, within one call on a recording."""
 
@@ -63,23 +61,25 @@ def plan_profiles(
     seen = people + objects
     # No call has more, however many streams there are.
     together = min(streams, CALL_ROWS // seen + 1)
+    # The push that ends the longest dropout that a person outlives.
+    dropout_steps = math.ceil(PERSON_MEMORY * card.rate) + 1
     live = Profile(
         Sizes(together * people, together * objects, together * seen, 1),
         Sizes(
-            CALL_ROWS + people * LIVE_STEPS,
-            objects and CALL_ROWS + objects * LIVE_STEPS,
+            CALL_ROWS + people * dropout_steps,
+            objects and CALL_ROWS + objects * dropout_steps,
             CALL_ROWS + seen,
-            LIVE_STEPS,
+            dropout_steps,
         ).with_room(),
     )
-    steps = WINDOW_STEPS if card.decoding.offline else max(CALL_ROWS // seen, 1)
+    steps = LONGEST_WINDOW if card.decoding.offline else max(CALL_ROWS // seen, 1)
     recording = Profile(
         Sizes(people * steps, objects * steps, seen, steps),
         Sizes(
-            people * WINDOW_STEPS,
-            objects * WINDOW_STEPS,
+            people * LONGEST_WINDOW,
+            objects * LONGEST_WINDOW,
             seen * max(together, TURNOVER),
-            WINDOW_STEPS,
+            LONGEST_WINDOW,
         ).with_room(),
     )
     return (recording,) if card.decoding.offline else (live, recording)
