@@ -6,7 +6,6 @@ python -m benchmarks.paper_model paper.onnx [--offline]
 import sys
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import torch
 import typer
@@ -18,10 +17,11 @@ from geovis_edge import _engine
 from geovis_edge.formats.atomic import PathLike, atomic_output
 from geovis_edge.nn.interface import Inputs
 from geovis_edge.runtime.camera import camera_for
-from geovis_edge.runtime.card import Card, Features
+from geovis_edge.runtime.card import Features
 from geovis_edge.runtime.model_file import Model, read_model
 from geovis_edge.simulation.tabletop import simulate_tabletop
 from geovis_edge.training import PRESETS, Trained, stamp_precisions
+from geovis_edge.training.trained import card_for
 
 KEPT = Path("runs")
 APPEARANCE = 2048
@@ -59,16 +59,8 @@ def paper_model(path: PathLike, offline: bool = False) -> Path:
             network.get_parameter(f"{head}.weight").mul_(gain[:, None])
             network.get_parameter(f"{head}.bias").sub_(scores.mean(0)).mul_(gain)
 
-    card = Card(
-        family=network.family,
-        native=network.native,
-        state_width=network.state_width,
-        weights=sum(weight.numel() for weight in network.parameters()),
-        features=features,
-        decoding=decoding,
-        settings=msgspec.json.decode(msgspec.json.encode(settings)),
-        about="Fresh weights, for timing. Its labels mean nothing.",
-    )
+    about = "Fresh weights, for timing. Its labels mean nothing."
+    card = card_for(network, features, decoding, settings, about)
     Trained(network, card).save(path)
     return Path(path)
 

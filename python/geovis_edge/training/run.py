@@ -20,7 +20,7 @@ from geovis_edge.evaluation import score_clips
 from geovis_edge.evaluation.fingerprint import fingerprint
 from geovis_edge.formats.atomic import PathLike
 from geovis_edge.formats.dataset import read_dataset
-from geovis_edge.runtime.card import Card, Features
+from geovis_edge.runtime.card import Features
 from geovis_edge.runtime.model_file import read_model
 from geovis_edge.training import survey
 from geovis_edge.training.batches import Batches
@@ -32,7 +32,7 @@ from geovis_edge.training.settings import Settings, changed, preset_settings
 from geovis_edge.training.symmetry import can_mirror
 from geovis_edge.training.take import NONE
 from geovis_edge.training.takes import takes_of
-from geovis_edge.training.trained import Builder, Trained
+from geovis_edge.training.trained import Builder, Trained, card_for
 
 log = logging.getLogger(__name__)
 
@@ -80,20 +80,9 @@ def train(
     module = (network or chosen.network.build)(features, batches.decoding)
     if parent is not None:
         inherit_weights(module, batches.decoding, parent)
-    card = Card(
-        family=module.family,
-        native=module.native,
-        state_width=module.state_width,
-        weights=sum(weight.numel() for weight in module.parameters()),
-        features=features,
-        decoding=batches.decoding,
-        settings=msgspec.json.decode(msgspec.json.encode(chosen)),
-        about=f"Fine-tuned from a model with this card: {parent.card.about}" if parent else "",
-        trained_on_clips=(
-            *(parent.card.trained_on_clips if parent else ()),
-            *map(fingerprint, clips),
-        ),
-    )
+    about = f"Fine-tuned from a model with this card: {parent.card.about}" if parent else ""
+    seen = (*(parent.card.trained_on_clips if parent else ()), *map(fingerprint, clips))
+    card = card_for(module, features, batches.decoding, chosen, about, seen)
     with ExitStack() as stack:
         folder = checkpoints or (output and f"{output}.checkpoints")
         folder = Path(folder or stack.enter_context(tempfile.TemporaryDirectory()))

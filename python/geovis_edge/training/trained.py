@@ -1,6 +1,6 @@
 """A network in PyTorch with its card: from training, a checkpoint or a model file."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -43,6 +43,28 @@ class Trained:
     def save(self, path: PathLike) -> None:
         """Write the model file."""
         export_model(self.network, self.card, path)
+
+
+def card_for(
+    network: Network,
+    features: Features,
+    decoding: Decoding,
+    settings: Settings,
+    about: str,
+    clips: Iterable[str] = (),
+) -> Card:
+    """The card of a network before it is scored. `clips` are the fingerprints of its data."""
+    return Card(
+        family=network.family,
+        native=network.native,
+        state_width=network.state_width,
+        weights=sum(weight.numel() for weight in network.parameters()),
+        features=features,
+        decoding=decoding,
+        settings=msgspec.json.decode(msgspec.json.encode(settings)),
+        about=about,
+        trained_on_clips=tuple(clips),
+    )
 
 
 def load_checkpoint(path: PathLike, network: Builder | None = None) -> Trained:
