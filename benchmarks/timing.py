@@ -16,6 +16,10 @@ SLOW_ROUNDS = 4
 """For a call that takes several turns' time."""
 
 
+class OwnTime(float):
+    """A call's answer when only a part of it counts: the milliseconds of that part."""
+
+
 def interleaved(calls: dict[str, Call], seconds: float) -> dict[str, list[float]]:
     """Each call's times in ms, taken in turns so that all share the machine's moods."""
     times: dict[str, list[float]] = {name: [] for name in calls}
@@ -30,8 +34,9 @@ def interleaved(calls: dict[str, Call], seconds: float) -> dict[str, list[float]
                 call()
             end = clock() + share
             while (start := clock()) < end:
-                call()
-                times[name].append((clock() - start) * 1e3)
+                answer = call()
+                whole = (clock() - start) * 1e3
+                times[name].append(answer if isinstance(answer, OwnTime) else whole)
             if turn == 0:
                 if max(times[name], default=0) > 4e3 * share:
                     slow.add(name)

@@ -16,7 +16,7 @@ import geovis_edge as gv
 from benchmarks.gpu.pytorch_graph import graph_step
 from benchmarks.paper_model import paper_model
 from benchmarks.scenes import network_traffic, scenes_for, whole_push
-from benchmarks.timing import Call, interleaved
+from benchmarks.timing import Call, OwnTime, interleaved
 from geovis_edge import _engine
 from geovis_edge.cli.tables import print_json, print_line, print_table
 from geovis_edge.runtime.backends import cuda
@@ -41,8 +41,8 @@ class Case(msgspec.Struct):
     speedup: float
 
 
-def timed_push(model: Model, precision: str, clips: list[gv.Clip], laps: list[float]) -> Call:
-    """A whole push, which adds the time of its network's step to `laps`."""
+def our_calls(model: Model, precision: str, clips: list[gv.Clip]) -> dict[str, Call]:
+    """A whole push, and one of which only the network's step counts."""
     card = model.card
     watch = cuda.load().Stopwatch(cuda.network(model, precision, 1))
     recognizer = gv.Recognizer(model.source, "cuda", precision=precision)
@@ -50,13 +50,13 @@ def timed_push(model: Model, precision: str, clips: list[gv.Clip], laps: list[fl
     push = whole_push(recognizer, clips)
     for _ in range(20):
         push()
-    watch.lap()
 
-    def call() -> None:
+    def step() -> OwnTime:
+        watch.lap()
         push()
-        laps.append(watch.lap())
+        return OwnTime(watch.lap())
 
-    return call
+    return {"step": step, "push": push}
 
 
 def repeated(inputs: Arrays, times: int) -> Arrays:
@@ -84,17 +84,16 @@ def measure(model: Model, streams: int, precision: str, seconds: float, compiled
     """Time one model at one size."""
     clips = scenes_for(model, streams, SCENE_SECONDS)
     one, scores, _ = network_traffic(model, clips[:1])
-    laps: list[float] = []
-    calls = {"ours": timed_push(model, precision, clips, laps)}
+    calls = our_calls(model, precision, clips)
     for compiles in sorted({False, compiled}):
         name = "PyTorch, compiled" if compiles else "PyTorch"
         calls[name], got = graph_step(model, repeated(one, streams), precision, compiles)
         error = np.abs(got[: streams * scores.size].reshape(streams, -1) - scores.ravel())
         assert np.median(error) < PEER_TOLERANCES[precision], f"{name} gives other scores"
     times = interleaved(calls, seconds)
-    pushes = times.pop("ours")
+    ours = times.pop("step"), times.pop("push")
     peers = {name: float(np.mean(ms)) for name, ms in times.items()}
-    step, push = ((float(np.mean(ms)), float(np.percentile(ms, 99))) for ms in (laps, pushes))
+    step, push = ((float(np.mean(ms)), float(np.percentile(ms, 99))) for ms in ours)
     name = Path(model.source).stem
     return Case(name, streams, precision, *step, *push, peers, min(peers.values()) / step[0])
 
