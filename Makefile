@@ -32,7 +32,7 @@ format: .venv/tools ## Format Python and C++
 # -S keeps out the editable install, which would win over the sanitized one.
 sanitize: .venv/tools ## Run the engine's tests under AddressSanitizer and UBSan
 	$(PIP) --no-deps --upgrade --target build/sanitized -C cmake.define.GEOVIS_SANITIZE=ON \
-		-C cmake.define.GEOVIS_CUDA=OFF .
+		-C cmake.define.CMAKE_PROJECT_INCLUDE=$(CURDIR)/.ci/quick-build.cmake .
 	PYTHONPATH=$(CURDIR)/build/sanitized:$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])') \
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0 $(BIN)/python -S -m pytest --capture=sys tests/runtime \

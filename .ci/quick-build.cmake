@@ -2,7 +2,9 @@
 # The kernels are targets of their own, and stay as they are released.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 set(GEOVIS_CUDA OFF CACHE STRING "")
-cmake_language(DEFER CALL target_compile_options _engine PRIVATE -O0)
+if(NOT GEOVIS_SANITIZE)  # its tests are long
+  cmake_language(DEFER CALL target_compile_options _engine PRIVATE -O0)
+endif()
 
 # Most of the time goes to pybind11's headers, so the bindings are compiled as one file.
 file(GLOB bindings csrc/bindings/*.cc)
