@@ -62,7 +62,7 @@ class LoopbackCamera:
             av.open(self.url, "w", "rtsp", container_options=options) as container,
         ):
             stream = container.add_stream("h264", FPS, {"tune": "zerolatency", "g": "4"})
-            stream.width, stream.height = SIZE
+            stream.codec_context.width, stream.codec_context.height = SIZE
             began = time.monotonic()
             while not self._stopping.wait(1 / FPS):
                 if not self.stalled:

@@ -30,15 +30,18 @@ def scene(people=(), cups=()):
     return pixels
 
 
-def write_video(path, pictures, times=None, codec="h264", rotation=0, **options):
+def write_video(path, pictures, times=None, codec="h264", rotation=0, aspect=None, **options):
     pictures = list(pictures)
     times = np.arange(len(pictures)) / 10 if times is None else times
     with av.open(f"file:{path}", "w", container_options=options) as container:
         stream = container.add_stream(codec, rate=10)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = "rgb8" if codec == "gif" else "yuv420p"
-        stream.codec_context.time_base = Fraction(1, 1000)
-        stream.codec_context.options = {"preset": "ultrafast"} if codec == "h264" else {}
+        encoder = stream.codec_context
+        encoder.height, encoder.width = pictures[0].shape[:2]
+        encoder.pix_fmt = "rgb8" if codec == "gif" else "yuv420p"
+        encoder.time_base = Fraction(1, 1000)
+        encoder.options = {"preset": "ultrafast"} if codec == "h264" else {}
+        if aspect:
+            encoder.sample_aspect_ratio = aspect
         if rotation:
             stream.set_display_rotation(rotation)
         for time, pixels in zip(times, pictures, strict=True):

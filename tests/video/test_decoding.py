@@ -1,4 +1,5 @@
 import wave
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -39,6 +40,27 @@ def test_a_phone_video_is_turned_upright(tmp_path, turns):
     tracks = read_drawn(write_video(tmp_path / "a.mp4", [stored] * 2, rotation=90 * turns))
     assert tracks.size == SIZE
     assert next(iter(tracks)).boxes[0] == pytest.approx([40, 20, 64, 44], abs=2)
+
+
+def test_wide_pixels_are_made_square(tmp_path):
+    stored = np.ascontiguousarray(scene(cups=[(40, 20)])[:, ::2])
+    tracks = read_drawn(write_video(tmp_path / "a.mp4", [stored] * 2, aspect=Fraction(2)))
+    assert tracks.size == SIZE
+    assert next(iter(tracks)).boxes[0] == pytest.approx([40, 20, 64, 44], abs=2)
+
+
+def test_tags_in_an_old_code_page_do_no_harm(tmp_path):
+    path = write_video(tmp_path / "a.mkv", [scene()] * 3)
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "Café".encode("cp1252")))
+    assert times_of(path) == pytest.approx([0, 0.1, 0.2])
+
+
+def test_an_unknown_codec_is_refused(tmp_path):
+    path = write_video(tmp_path / "a.mkv", [scene()] * 3)
+    path.write_bytes(path.read_bytes().replace(b"V_MPEG4/ISO/AVC", b"V_MPEG4/ISO/XYZ"))
+    with pytest.raises(InputError, match="no decoder for its codec"):
+        read_drawn(path)
 
 
 @pytest.mark.parametrize(("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {})])

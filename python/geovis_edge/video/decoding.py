@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -18,6 +19,10 @@ from geovis_edge.video.source import Source
 MAX_PIXELS = 8192 * 4320
 MISSING_SECONDS = 1.0  # a file that ends this much before its stated length is cut off
 NETWORK_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
+# Before 19, which needs Python 3.11, PyAV refuses a file whose tags are not UTF-8 unless told.
+ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
+)
 
 
 @dataclass(frozen=True)
@@ -37,12 +42,12 @@ def open_video(source: Source, timeout: float) -> InputContainer:
         raise InputError(f"expected a video, but {source.name} is empty.")
     began = monotonic()
     try:
-        container = av.open(
+        container: InputContainer = av.open(
             source.address,
             format=source.format,
             container_options={} if source.path else NETWORK_OPTIONS,
             timeout=None if source.path else timeout,
-            metadata_errors="replace",
+            **ANY_TAGS,
         )
     except av.FFmpegError as error:
         reason = error.strerror
@@ -52,9 +57,12 @@ def open_video(source: Source, timeout: float) -> InputContainer:
             reason = f"no answer in {timeout:g} s"
     else:
         cover = av.stream.Disposition.attached_pic
-        if any(cover not in stream.disposition for stream in container.streams.video):
+        if all(cover in stream.disposition for stream in container.streams.video):
+            reason = "it has sound but no video" if container.streams.audio else "it has no video"
+        elif container.streams.video[0].codec_context:
             return container
-        reason = "it has sound but no video" if container.streams.audio else "it has no video"
+        else:  # decoding it would crash an older PyAV
+            reason = "FFmpeg has no decoder for its codec"
         container.close()
     raise InputError(f"cannot read {source.name}: {reason}.")
 
@@ -63,9 +71,10 @@ def probe(source: Source, timeout: float) -> VideoInfo:
     """Decodes the first frame, which alone tells the rotation."""
     with open_video(source, timeout) as container:
         stream = container.streams.video[0]
-        if stream.codec_context and stream.width * stream.height > MAX_PIXELS:
+        codec = stream.codec_context
+        if codec.width * codec.height > MAX_PIXELS:
             raise InputError(
-                f"{source.name} is {stream.width}x{stream.height}; the limit is 8192x4320."
+                f"{source.name} is {codec.width}x{codec.height}; the limit is 8192x4320."
             )
         frame = next(iter(Decoder(container)), None)
         if frame is None:
@@ -93,7 +102,7 @@ class Decoder:
                 if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
                     ticks = stamp + (packet.duration or 0)
                     self.reached = max(self.reached, float(ticks * (packet.time_base or 0)))
-                if packet.stream.index != stream.index:
+                if packet.stream is not stream:
                     continue
                 if packet.size:
                     self.fault = "its last frame is incomplete" if packet.is_corrupt else None
@@ -116,7 +125,7 @@ class Recording:
         with open_video(self._source, self._timeout) as container:
             stream = container.streams.video[0]
             period, duration = 1 / _rate(stream), _duration(container)
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             time, origin = -period, math.inf
             for frame in (decoder := Decoder(container)):
                 stamp = frame.time if frame.pts is not None else None

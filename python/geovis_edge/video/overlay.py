@@ -62,9 +62,10 @@ def write_overlay(
 
     with atomic_output(path) as draft, av.open(f"file:{draft}", "w") as container:
         stream = container.add_stream("h264", options={"preset": "veryfast", "crf": "21"})
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
-        stream.codec_context.time_base = TIME_BASE
-        stream.codec_context.max_b_frames = 0  # reordering confuses players at uneven rates
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
+        codec.time_base = TIME_BASE
+        codec.max_b_frames = 0  # reordering confuses players at uneven rates
         last = -1
         for time, picture, frame in chain([first], scenes):
             if (stamp := round((time - first[0]) / TIME_BASE)) > last:
