@@ -3,6 +3,9 @@ import pytest
 from PIL import Image
 from tests.video.scenes import ColourDetector, ColourPose, scene
 
+from geovis_edge.video.detectors import Detections
+from geovis_edge.video.motion import Thumbnail
+from geovis_edge.video.people import People
 from geovis_edge.video.pipeline import Pipeline, Stages
 from geovis_edge.video.status import Status
 
@@ -40,6 +43,21 @@ def test_a_pose_that_fails_for_longer_than_a_track_is_kept_does_not_break_it():
     pose = ColourPose(blind=lambda x: 50 < x < 200)
     frames = analyse([scene([20 + 3 * i]) for i in range(80)], pose=pose)
     assert [frames[i].person_ids for i in (5, 35, 79)] == [[1], [], [1]]
+
+
+def test_someone_first_seen_without_a_pose_does_not_take_a_hidden_neighbour_s_id():
+    pictures = [scene([100] * (i < 25) + [max(210 - 2 * i, 150)]) for i in range(45)]
+    frames = analyse(pictures, pose=ColourPose(blind=lambda x: x > 150))
+    assert [frames[i].person_ids for i in (20, 44)] == [[1], [2]]
+
+
+def test_a_pose_is_not_given_to_the_box_of_someone_in_front():
+    picture, standing = Image.fromarray(scene([100])), [100, 60, 144, 180]
+    people = People(ColourPose(), skip_still=False)
+    for box in (standing, [100, 105, 144, 180]):
+        found = Detections(np.array([box], float), np.ones(1), np.array(["person"]))
+        people.correct(0, picture, Thumbnail(picture), found)
+        assert len(people.followed) == (box is standing)
 
 
 @pytest.mark.parametrize(("x", "ids"), [(0, []), (100, [1])])

@@ -1,7 +1,10 @@
 """The default networks and the bundled models together, on real video."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
+from benchmarks.shaken_video import SHOP, finds_the_reach, shaken_runs, shoppers
 from tests.video.scenes import between
 
 import geovis_edge as gv
@@ -9,11 +12,12 @@ from geovis_edge.tracking.tracker import visible_joints
 
 
 @pytest.fixture(scope="module")
-def shop(shared_data):
-    return gv.read_video(shared_data / "video" / "store-aisle-detection.gif", threads=1)
+def shops(shared_data):
+    return list(islice(shaken_runs(shared_data / SHOP), 7))
 
 
-def test_an_arm_on_the_far_side_of_the_body_keeps_its_wrist(shop):
+def test_an_arm_on_the_far_side_of_the_body_keeps_its_wrist(shared_data):
+    shop = gv.read_video(shared_data / SHOP, threads=1)
     # Read off the picture: the man stands side on, with his far hand on the crockery.
     for frame in (frame for frame in shop if 0.1 < frame.time < 1.1):
         joints = frame.keypoints.reshape(-1, 3)
@@ -21,23 +25,32 @@ def test_an_arm_on_the_far_side_of_the_body_keeps_its_wrist(shop):
         assert gaps.min() < 15
 
 
-@pytest.mark.parametrize("model", ["tabletop", "tabletop-offline"])
-def test_the_shopper_at_the_top_shelf_reaches_and_the_passer_by_does_not(shop, model):
-    people = [s for s in gv.Recognizer(model).recognize(shop) if s.entity == "person"]
-    assert {s.id for s in people} == {1, 2, 3}
-    assert any(s.id == 2 and s.label == "reaching" and s.start < 2 < s.end for s in people)
-    assert {s.label for s in people if s.id == 3} == {"idle"}
+def test_a_passer_by_does_not_take_the_id_of_the_shopper_whom_she_covers(shops):
+    ids = [list(shoppers(shop).values()) for shop in shops]
+    assert sum(any(len(names) > 1 for names in each) for each in ids) <= 1
+    assert ids.count([{"man"}, {"woman"}, {"passer-by"}]) >= 4
+
+
+# The offline model misses it in about one run in four.
+@pytest.mark.parametrize(("model", "least"), [("tabletop", 6), ("tabletop-offline", 2)])
+def test_the_shopper_at_the_top_shelf_reaches_and_the_passer_by_does_not(shops, model, least):
+    recognizer = gv.Recognizer(model)
+    assert sum(finds_the_reach(recognizer, shop) for shop in shops) >= least
+    for shop in shops:
+        passing = [i for i, names in shoppers(shop).items() if names == {"passer-by"}]
+        assert all(s.label == "idle" for s in recognizer.recognize(shop) if s.id in passing)
 
 
 def test_a_visitor_seen_from_behind_uses_the_table_and_no_other_zone(shared_data, tmp_path):
     clip = between(tmp_path, shared_data / "video" / "one-by-one-person-detection.mp4", 6, 13)
-    tracks = gv.read_video(clip, objects=False, rate=5, threads=1)
     table, wall = (
         gv.Zone("table", (0.5, 0.18, 0.69, 0.35)),
         gv.Zone("wall", (0.25, 0.15, 0.42, 0.33)),
     )
-    lobby = gv.Recognizer("lobby")
-    (visit,) = gv.Events("using").in_timeline(lobby.recognize(tracks, [table, wall]))
-    assert visit.target == "table"
-    assert visit.duration > 4
-    assert "using" not in {segment.label for segment in lobby.recognize(tracks, [wall])}
+    lobby, whole_visits = gv.Recognizer("lobby"), 0
+    for tracks in islice(shaken_runs(clip, objects=False, rate=5), 5):
+        visits = gv.Events("using").in_timeline(lobby.recognize(tracks, [table, wall]))
+        assert all(visit.target == "table" for visit in visits)
+        whole_visits += len(visits) == 1 and visits[0].duration > 4
+        assert "using" not in {segment.label for segment in lobby.recognize(tracks, [wall])}
+    assert whole_visits >= 3

@@ -8,7 +8,7 @@ from PIL import Image
 from scipy.optimize import linear_sum_assignment
 
 from geovis_edge.tracking.boxes import Boxes, extents, grown, intersections, overlaps
-from geovis_edge.tracking.tracker import Tracker, visible_joints
+from geovis_edge.tracking.tracker import Mask, Tracker, visible_joints
 from geovis_edge.video.detectors import SURE_SCORE, Detections
 from geovis_edge.video.motion import Thumbnail
 from geovis_edge.video.pictures import Affine, without_neighbours
@@ -38,6 +38,7 @@ class Person:
     """The detector's box kept clear of the picture's edges."""
     doubts: int = 0
     """Detections in a row that missed this person."""
+    track: int | None = None
 
     @property
     def reach(self) -> Boxes:
@@ -48,7 +49,7 @@ class Person:
 
     @property
     def credible(self) -> bool:
-        """Enough to start a track. A box at the picture's edge may hold a lone arm."""
+        """Enough for an id. A box at the picture's edge may hold a lone arm."""
         return self.proven and (self.whole or self.pose.clear)
 
 
@@ -56,7 +57,10 @@ class People:
     """One camera's people. Each needs both a pose and the detector's word."""
 
     def __init__(self, estimator: PoseEstimator, skip_still: bool) -> None:
-        self.tracker = Tracker()
+        self.count = 0
+        """Ids given so far."""
+        self._tracker = Tracker()
+        self._ids: dict[int, int] = {}  # by track
         self.followed: list[Person] = []
         self.unsettled = False
         """Whether the detector should look again soon."""
@@ -81,7 +85,9 @@ class People:
         for person, pose in zip(moving, poses, strict=True):
             if pose is not None:
                 shifts[person] = _distance(pose, person.pose)
-                step = np.median((pose.keypoints - person.pose.keypoints)[:, :2], axis=0)
+                # Joints beyond the picture's edge are guesses, which jump about.
+                steps = (pose.keypoints - person.pose.keypoints)[_seen(pose, picture), :2]
+                step = np.median(steps, axis=0)
                 person.pose, person.box = pose, person.box + np.tile(step, 2)
                 person.thumbnail, person.time, person.proven = thumbnail, time, True
         # Where two crops have settled on one body, the one that slid over is wrong.
@@ -98,7 +104,7 @@ class People:
     ) -> None:
         """Add the new, mend poses that have slid off, and drop those whom the detector denies."""
         posed = [person for person in self.followed if person.time == time]
-        fits = _fits([person.pose for person in posed], found.boxes, picture)
+        fits = self._fits([person.pose for person in posed], found.boxes, picture)
         fits[fits < MIN_OVERLAP] = 0
         gain = fits + 2 * overlaps(_boxes(posed), found.boxes)
         pairs = zip(*linear_sum_assignment(gain, maximize=True), strict=True)
@@ -116,6 +122,9 @@ class People:
                 low, high = grown(box, 0.05).reshape(2, 2)
                 whole = bool((low > 0).all() and (high < picture.size).all())
                 self.followed.append(Person(pose, box, thumbnail, time, bool(fit), whole))
+                if person and person.track and fit:
+                    # A covered person's box shrinks, and their old one may fit whoever covers them.
+                    self._tracker.move(person.track, time, box)
             elif sure[index]:
                 unposed.append(box)
         self._unposed = np.reshape(unposed, (-1, 4))
@@ -132,14 +141,25 @@ class People:
         self.unsettled = doubted or bool(unposed)
 
     def identify(self, time: float, detected: bool) -> dict[int, Person]:
-        """Those who have a pose now, by id. A fresh box with no pose keeps its track alive."""
+        """Those who have a pose now, by id.
+
+        Everyone has a track, even with no pose or id yet, so that they do not take a neighbour's.
+        """
         posed = [person for person in self.followed if person.time == time]
         boxes = np.vstack([_boxes(posed), self._unposed]) if detected else _boxes(posed)
-        may_start = [person.credible for person in posed]
-        may_start += [False] * (len(boxes) - len(posed))
-        ids = self.tracker.update(time, boxes, may_start=may_start)
-        self.unsettled |= any(i is None and p.proven for i, p in zip(ids, posed, strict=False))
-        return {i: person for i, person in zip(ids, posed, strict=False) if i is not None}
+        tracks = self._tracker.update(time, boxes)
+        self._ids = {track: i for track, i in self._ids.items() if track in self._tracker}
+        present = {}
+        for track, person in zip(tracks, posed, strict=False):
+            person.track = track
+            if track is not None and track not in self._ids and person.credible:
+                self.count += 1
+                self._ids[track] = self.count
+            if track in self._ids:
+                present[self._ids[track]] = person
+            else:
+                self.unsettled |= person.proven
+        return present
 
     def _find(
         self, picture: Image.Image, box: Boxes, others: Boxes, known: Pose | None
@@ -154,7 +174,7 @@ class People:
         windows = [pose.next_window for pose in rough if pose]
         refined = self._estimate(views[: len(windows)], windows)
         poses = [pose for pose in (known, *refined, *rough) if pose]
-        fits = _fits(poses, box[None], picture)[:, 0]
+        fits = self._fits(poses, box[None], picture)[:, 0]
         return poses[fits.argmax()] if poses and fits.max() >= MIN_OVERLAP else None
 
     def _estimate(self, views: list[Image.Image], windows: list[Affine]) -> list[Pose | None]:
@@ -163,14 +183,20 @@ class People:
 
     def _shows_body(self, pose: Pose, picture: Image.Image) -> bool:
         """A network goes on drawing someone who has left the picture."""
-        bust = pose.keypoints[self._bust]
-        inside = ((bust[:, :2] >= 0) & (bust[:, :2] <= picture.size)).all(1)
-        return bool((inside & visible_joints(bust)).sum() >= 2)
+        return bool(_seen(pose, picture)[self._bust].sum() >= 2)
+
+    def _fits(self, poses: list[Pose], boxes: Boxes, picture: Image.Image) -> NDArray[np.float64]:
+        """Overlaps, but 0 for a box without the pose's neck: that is someone in front."""
+        joints = np.reshape([pose.box for pose in poses], (-1, 4))
+        necks = np.reshape([pose.keypoints[self._bust, :2].mean(0) for pose in poses], (-1, 1, 2))
+        necks = necks.clip(0, picture.size)
+        holds = ((boxes[:, :2] <= necks) & (necks <= boxes[:, 2:])).all(-1)
+        return np.where(holds, overlaps(joints.clip(0, np.tile(picture.size, 2)), boxes), 0)
 
 
-def _fits(poses: list[Pose], boxes: Boxes, picture: Image.Image) -> NDArray[np.float64]:
-    joints = np.reshape([pose.box for pose in poses], (-1, 4))
-    return overlaps(joints.clip(0, np.tile(picture.size, 2)), boxes)
+def _seen(pose: Pose, picture: Image.Image) -> Mask:
+    points = pose.keypoints[:, :2]
+    return visible_joints(pose.keypoints) & ((points >= 0) & (points <= picture.size)).all(1)
 
 
 def _boxes(people: list[Person]) -> Boxes:

@@ -90,7 +90,7 @@ class Pipeline:
         present, things = people.identify(time, detect), objects.visible()
         self._status.frames += 1
         self._status.picture = picture
-        self._status.people = people.tracker.count
+        self._status.people = people.count
         self._status.objects = objects.tracker.count if self._reads_objects else None
         return Frame(
             time,

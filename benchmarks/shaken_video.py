@@ -1,0 +1,78 @@
+"""How steady the results of video input are, when the detector's boxes move by a pixel.
+
+Processors round differently, and so do the same to them. One run says little.
+
+python -m benchmarks.shaken_video DATA [--runs 20] [--rate 10]
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import typer
+from PIL import Image
+
+import geovis_edge as gv
+from geovis_edge.video.detectors import Detections, Detector, detector_for
+from geovis_edge.video.models.store import model_file
+from geovis_edge.video.network import Network
+
+SHOP = Path("video", "store-aisle-detection.gif")
+
+
+def shaken_runs(video: Path, **options: Any) -> Iterator[gv.Tracks]:
+    """The video's tracks without end, each time with other noise."""
+    detect = detector_for(Network(model_file("detr-int8"), 1))
+    known: dict[int, Detections] = {}
+
+    def shaken(seed: int) -> Detector:
+        random = np.random.default_rng(seed)
+
+        def detector(picture: Image.Image) -> Detections:
+            if (key := hash(picture.tobytes())) not in known:
+                known[key] = detect(picture)
+            return replace(known[key], boxes=random.normal(known[key].boxes))
+
+        return detector
+
+    for seed in count(1000):
+        yield gv.read_video(video, detector=shaken(seed), threads=1, **options)
+
+
+def shoppers(tracks: gv.Tracks) -> dict[Any, set[str]]:
+    """Whom each id of the shop clip stands for. A model read their heads' places off the frames."""
+    found: dict[Any, set[str]] = {}
+    for frame in tracks:
+        for person, joints in zip(
+            np.asarray(frame.person_ids), np.asarray(frame.keypoints), strict=True
+        ):
+            x, y = joints[:5, :2].mean(0)
+            name = "man" if x < 335 and y < 108 else "woman" if x > 345 and y < 122 else "passer-by"
+            found.setdefault(person, set()).add(name)
+    return found
+
+
+def finds_the_reach(recognizer: gv.Recognizer, tracks: gv.Tracks) -> bool:
+    """Whether the woman in the shop, and nobody else, reaches at 2 s."""
+    names = shoppers(tracks)
+    segments = (s for s in recognizer.recognize(tracks) if s.start < 2 < (s.end or 0))
+    reaching = [names[s.id] for s in segments if s.entity == "person" and s.label == "reaching"]
+    return reaching == [{"woman"}]
+
+
+def main(data: Path, runs: int = 20, rate: float = 10) -> None:
+    """Count the runs of the shop clip that go wrong."""
+    clips = list(islice(shaken_runs(data / SHOP, rate=rate), runs))
+    ids = [shoppers(tracks).values() for tracks in clips]
+    print("an id passes to another person:", sum(max(map(len, each)) > 1 for each in ids))
+    print("not three ids:", sum(len(each) != 3 for each in ids))
+    for model in ("tabletop", "tabletop-offline"):
+        recognizer = gv.Recognizer(model)
+        print(f"{model} misses the reach:", sum(not finds_the_reach(recognizer, t) for t in clips))
+
+
+if __name__ == "__main__":
+    typer.run(main)
