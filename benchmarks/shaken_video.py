@@ -1,13 +1,11 @@
 """How steady the results of video input are, when the detector's boxes move by a pixel.
 
-Processors round differently, and so do the same to them. One run says little.
+Another processor's rounding also moves them, so one run says little.
 
 python -m benchmarks.shaken_video DATA [--runs 20] [--rate 10]
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +14,15 @@ import typer
 from PIL import Image
 
 import geovis_edge as gv
-from geovis_edge.video.detectors import Detections, Detector, detector_for
-from geovis_edge.video.models.store import model_file
-from geovis_edge.video.network import Network
+from geovis_edge.video.detectors import Detections, Detector
+from geovis_edge.video.pipeline import Stages
 
 SHOP = Path("video", "store-aisle-detection.gif")
 
 
-def shaken_runs(video: Path, **options: Any) -> Iterator[gv.Tracks]:
-    """The video's tracks without end, each time with other noise."""
-    detect = detector_for(Network(model_file("detr-int8"), 1))
+def shaken_runs(video: Path, runs: int, **options: Any) -> list[gv.Tracks]:
+    """The video's tracks from the default networks, each time with other noise."""
+    detect = Stages.load(detector=None, pose=None, appearance=None, folder=None, threads=1).detector
     known: dict[int, Detections] = {}
 
     def shaken(seed: int) -> Detector:
@@ -38,8 +35,8 @@ def shaken_runs(video: Path, **options: Any) -> Iterator[gv.Tracks]:
 
         return detector
 
-    for seed in count(1000):
-        yield gv.read_video(video, detector=shaken(seed), threads=1, **options)
+    seeds = range(1000, 1000 + runs)
+    return [gv.read_video(video, detector=shaken(seed), threads=1, **options) for seed in seeds]
 
 
 def shoppers(tracks: gv.Tracks) -> dict[Any, set[str]]:
@@ -65,7 +62,7 @@ def finds_the_reach(recognizer: gv.Recognizer, tracks: gv.Tracks) -> bool:
 
 def main(data: Path, runs: int = 20, rate: float = 10) -> None:
     """Count the runs of the shop clip that go wrong."""
-    clips = list(islice(shaken_runs(data / SHOP, rate=rate), runs))
+    clips = shaken_runs(data / SHOP, runs, rate=rate)
     ids = [shoppers(tracks).values() for tracks in clips]
     print("an id passes to another person:", sum(max(map(len, each)) > 1 for each in ids))
     print("not three ids:", sum(len(each) != 3 for each in ids))

@@ -61,7 +61,7 @@ def test_a_pose_is_not_given_to_the_box_of_someone_in_front():
 
 
 @pytest.mark.parametrize(("x", "ids"), [(0, []), (100, [1])])
-def test_a_guessed_pose_starts_no_track_at_the_edge_of_the_picture(x, ids):
+def test_a_guessed_pose_gets_no_id_at_the_edge_of_the_picture(x, ids):
     assert analyse([scene([x])] * 5, pose=ColourPose(clear=False))[-1].person_ids == ids
 
 

@@ -1,7 +1,5 @@
 """The default networks and the bundled models together, on real video."""
 
-from itertools import islice
-
 import numpy as np
 import pytest
 from benchmarks.shaken_video import SHOP, finds_the_reach, shaken_runs, shoppers
@@ -13,7 +11,7 @@ from geovis_edge.tracking.tracker import visible_joints
 
 @pytest.fixture(scope="module")
 def shops(shared_data):
-    return list(islice(shaken_runs(shared_data / SHOP), 7))
+    return shaken_runs(shared_data / SHOP, 7)
 
 
 def test_an_arm_on_the_far_side_of_the_body_keeps_its_wrist(shared_data):
@@ -48,7 +46,7 @@ def test_a_visitor_seen_from_behind_uses_the_table_and_no_other_zone(shared_data
         gv.Zone("wall", (0.25, 0.15, 0.42, 0.33)),
     )
     lobby, whole_visits = gv.Recognizer("lobby"), 0
-    for tracks in islice(shaken_runs(clip, objects=False, rate=5), 5):
+    for tracks in shaken_runs(clip, 5, objects=False, rate=5):
         visits = gv.Events("using").in_timeline(lobby.recognize(tracks, [table, wall]))
         assert all(visit.target == "table" for visit in visits)
         whole_visits += len(visits) == 1 and visits[0].duration > 4
