@@ -13,12 +13,15 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 from tests.serve.mosquitto import free_port
 from tests.serve.peers import ask, events_of, eventually
 from tests.serve.stand_in import AT_ATM, AT_DESK, HEADER, line
+
+from geovis_edge.serve.store import APPLICATION_ID
 
 OUTAGE_SECONDS = float(os.environ.get("GEOVIS_TEST_OUTAGE_SECONDS", "2"))
 KILLS = int(os.environ.get("GEOVIS_TEST_KILLS", "3"))
@@ -80,6 +83,14 @@ def stored(folder):
 def told(receiver):
     """The messages, without repeats."""
     return list(dict.fromkeys((m["type"], m["after"]["id"]) for m in receiver.messages))
+
+
+def waiting(url):
+    """How many messages wait for each of their takers, as Prometheus is told."""
+    answer = ask(url, "/metrics")
+    assert answer.status == 200
+    families = {f.name: f for f in text_string_to_metric_families(answer.body.decode())}
+    return {s.labels["for"]: s.value for s in families["geovis_messages_waiting"].samples}
 
 
 def assert_all_arrived_in_order(events, peer, receiver):
@@ -145,26 +156,55 @@ def test_kills_lose_no_stored_event_and_leave_none_open(launch, peer, receiver, 
     eventually(lambda: peer.state("door/desk/in_use") == "OFF")
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
-def test_a_full_disk_is_reported_and_loses_nothing(launch, peer, receiver, tmp_path):
-    process, url = launch()
-    eventually(lambda: receiver.messages)
-    # From now on, the kernel fails every write of this process to a file.
+@contextmanager
+def writes_fail(process, url, database, past):
+    """The kernel fails each write of the process past that many bytes of a file."""
+    if not hasattr(resource, "prlimit"):
+        pytest.skip("needs Linux's prlimit")
     room = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (0, room[1]))
+    with closing(sqlite3.connect(database, timeout=30)) as other:
+        other.execute("BEGIN IMMEDIATE")  # So that the limit begins between two commits.
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (past, room[1]))
     eventually(lambda: ask(url, "/healthz").status == 503)
     assert "Is the disk full?" in ask(url, "/api/status").json["problems"]["database"]
-    held = len(events_of(url))
-    time.sleep(1.5)
-    assert len(events_of(url)) == held
+    yield
     assert ask(url, "/api/live").json[0]["online"]
-
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, room)
     eventually(lambda: ask(url, "/healthz").json == {"status": "ok"})
+
+
+def assert_nothing_was_lost(process, url, peer, receiver, folder):
     people = [event["person"] for event in events_of(url)[::-1] if event["target"] == "atm"]
-    assert len(people) > held + 5
     assert people == list(range(people[0], people[-1] + 1))
     process.terminate()
     assert process.wait(20) == 0
-    assert_all_arrived_in_order(stored(tmp_path), peer, receiver)
+    assert_all_arrived_in_order(stored(folder), peer, receiver)
     assert len(receiver.messages) == len(told(receiver))
+
+
+def test_a_full_disk_is_reported_and_loses_nothing(launch, peer, receiver, tmp_path):
+    process, url = launch()
+    eventually(lambda: receiver.messages)
+    with writes_fail(process, url, tmp_path / "geovis.db", past=0):
+        held = len(events_of(url))
+        eventually(lambda: waiting(url)["database"] > 20)
+        assert len(events_of(url)) == held
+    assert len(events_of(url)) > held + 5
+    assert_nothing_was_lost(process, url, peer, receiver, tmp_path)
+
+
+def test_a_disk_that_fails_within_a_commit_loses_nothing(launch, peer, receiver, tmp_path):
+    # The tables lie past the limit and the journal does not, so a commit cannot end or be undone.
+    with closing(sqlite3.connect(tmp_path / "geovis.db")) as database:
+        database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        database.execute("CREATE TABLE filler AS SELECT zeroblob(1 << 20)")
+    process, url = launch()
+    eventually(lambda: receiver.messages)
+    with writes_fail(process, url, tmp_path / "geovis.db", past=1 << 19):
+        for path in ("/api/events", "/api/events.csv"):
+            answer = ask(url, path)
+            assert (answer.status, answer.json) == (503, {"error": "disk I/O error"})
+        eventually(lambda: waiting(url)["database"] > 20)
+        assert list(waiting(url)) == ["database"]
+    assert list(waiting(url)) == ["database", "mqtt", "webhook"]
+    assert_nothing_was_lost(process, url, peer, receiver, tmp_path)

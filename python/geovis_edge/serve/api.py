@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -112,8 +113,9 @@ class Api:
         return _json({"events": events, "cursor": cursor})
 
     def _events_csv(self, request: Request) -> Response:
+        pages = history_csv(self._store, _query(request))
         return StreamingResponse(
-            history_csv(self._store, _query(request)),
+            chain([next(pages)], pages),  # Until the answer begins, it can still be an error.
             media_type="text/csv",
             headers={"Content-Disposition": 'attachment; filename="events.csv"'},
         )

@@ -18,17 +18,17 @@ _HEADER = "\ufeffid,camera,person,label,target,start,end,seconds,confidence,end_
 
 def history_csv(store: Store, query: Query) -> Iterator[str]:
     """Every event that fits, a page at a time. The mark at the start tells Excel it is UTF-8."""
-    yield _HEADER
-    query = replace(query, limit=_ROWS_AT_ONCE)
+    header, query = _HEADER, replace(query, limit=_ROWS_AT_ONCE)
     while True:
         began = time.thread_time()
         records, query.cursor = store.find(query)
         text = io.StringIO()
         csv.writer(text).writerows(map(_row, records))
         time.sleep(time.thread_time() - began)  # The cameras need the interpreter too.
-        yield text.getvalue()
+        yield header + text.getvalue()
         if query.cursor is None:
             return
+        header = ""
 
 
 def _row(r: Record) -> list[object]:

@@ -1,6 +1,8 @@
 """The service's figures, for Prometheus."""
 
+import sqlite3
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -49,8 +51,9 @@ class Metrics(Collector):
                 in_use.add_metric([name, zone], used)
         waiting = GaugeMetricFamily("geovis_messages_waiting", "Starts and ends.", labels=["for"])
         waiting.add_metric(["database"], len(self._recorder.waiting))
-        for receiver in self._store.receivers:
-            waiting.add_metric([receiver], self._store.backlog(receiver))
+        with suppress(sqlite3.Error):  # The other figures matter most when the disk fails.
+            for receiver in self._store.receivers:
+                waiting.add_metric([receiver], self._store.backlog(receiver))
         yield from (online, in_use, frames, waiting)
         yield CounterMetricFamily("geovis_messages_lost", "Past a limit.", self._recorder.lost)
         yield GaugeMetricFamily("geovis_problems", "At present.", len(self._problems.current()))
