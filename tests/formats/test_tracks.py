@@ -85,6 +85,32 @@ def test_mmpose_demo_output_names_its_joints_and_counts_from_one(saved):
     assert frame.keypoints.tolist() == [[[1, 2, 0.5], [3, 4, 1]]]
 
 
+def mmpose(*people):
+    instances = [
+        {"keypoints": [j[:2] for j in joints], "keypoint_scores": [j[2] for j in joints]}
+        for joints in people
+    ]
+    return [{"frame_id": 0, "instances": instances}]
+
+
+@pytest.mark.parametrize("gap", [None, np.nan])
+def test_a_joint_without_a_place_spares_the_others(saved, gap):
+    joints = [[gap, gap, 0], *body(20)[1:]]
+    entry = {"image_id": 0, "keypoints": [value for joint in joints for value in joint]}
+    for document in ([entry], mmpose([], joints)):
+        (frame,) = read_tracks(saved("a.json", document), **VIDEO)
+        (person,) = frame.keypoints
+        assert np.isnan(person[0, :2]).all()
+        assert person[1:].tolist() == joints[1:]
+
+
+def test_a_misshapen_mmpose_person_is_named(saved):
+    document = mmpose(body(20), body(60))
+    document[0]["instances"][1]["keypoint_scores"].pop()
+    with pytest.raises(InputError, match=r"a.json: .* a score for each.*\[0\]\.instances\[1\]"):
+        read_tracks(saved("a.json", document), **VIDEO)
+
+
 LANDMARKS = [
     (index, name, (index + 1) / 64, 0.5) for index, name in enumerate(LAYOUTS["mediapipe33"])
 ]

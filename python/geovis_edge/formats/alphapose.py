@@ -9,6 +9,7 @@ from geovis_edge.formats.detections import (
     Detections,
     frame_numbers,
     joints_of,
+    packed,
     track_id,
 )
 from geovis_edge.formats.text import read_json
@@ -18,6 +19,9 @@ class _Entry(msgspec.Struct, gc=False):
     image_id: str | int
     keypoints: list[float | None]
     idx: object = None
+
+    def __post_init__(self) -> None:
+        self.keypoints = packed(self.keypoints)
 
 
 def read_alphapose(path: Path) -> Detections:

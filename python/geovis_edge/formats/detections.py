@@ -106,7 +106,12 @@ def joints_of(flat: Sequence[float | None], where: object) -> Floats:
     """Fold `x, y, confidence, x, y, ...`."""
     if len(flat) % 3:
         raise InputError(f"{where}: keypoints come as x, y, confidence, but there are {len(flat)}.")
-    return np.array(flat, np.float32).reshape(-1, 3)
+    return np.asarray(flat, np.float32).reshape(-1, 3)
+
+
+def packed(numbers: Sequence[object]) -> Any:
+    """Call it as each entry is parsed: Python's own floats take eight times the memory."""
+    return np.array(numbers, np.float32)
 
 
 def track_id(value: Any) -> Id | None:

@@ -3,11 +3,9 @@
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
 from geovis_edge.data.skeleton import Skeleton
-from geovis_edge.errors import InputError
-from geovis_edge.formats.detections import Detection, Detections, track_id
+from geovis_edge.formats.detections import Detection, Detections, packed, track_id
 from geovis_edge.formats.text import read_json
 
 
@@ -15,6 +13,21 @@ class _Instance(msgspec.Struct, gc=False):
     keypoints: list[tuple[float | None, ...]]
     keypoint_scores: list[float | None] = []
     track_id: object = None
+
+    def __post_init__(self) -> None:
+        """Give each keypoint its score. The parser adds the place to an error."""
+        if not (count := len(self.keypoints)):
+            return
+        if (widths := set(map(len, self.keypoints))) == {3}:
+            raise ValueError(
+                "expected the output of a 2D pose model, but these are 3D keypoints, with no image"
+                " coordinates"
+            )
+        scores = self.keypoint_scores or [1.0] * count
+        if widths != {2} or len(scores) != count:
+            raise ValueError(f"expected {count} keypoints as [x, y], with a score for each")
+        joints = [(*point, score) for point, score in zip(self.keypoints, scores, strict=True)]
+        self.keypoints, self.keypoint_scores = packed(joints), []
 
 
 class _Frame(msgspec.Struct, gc=False):
@@ -39,21 +52,10 @@ def read_mmpose(path: Path, is_bare_list: bool) -> Detections:
     # The demo scripts count frames from 1, and the inferencer from 0.
     first = 0 if is_bare_list else min([1, *(frame.frame_id for frame in demo.instance_info)])
     for frame in demo.instance_info:
-        where = f"{path}, frame {frame.frame_id}"
         rows = found.frames.setdefault(frame.frame_id - first, [])
-        rows += [_person(instance, where) for instance in frame.instances if instance.keypoints]
+        rows += [
+            Detection(person.keypoints, track_id(person.track_id))  # type: ignore[arg-type]
+            for person in frame.instances
+            if len(person.keypoints)
+        ]
     return found
-
-
-def _person(instance: _Instance, where: str) -> Detection:
-    count = len(instance.keypoints)
-    if (widths := set(map(len, instance.keypoints))) == {3}:
-        raise InputError(
-            f"{where}: these are 3D keypoints, with no image coordinates."
-            " Save the output of a 2D pose model."
-        )
-    scores = instance.keypoint_scores or [1.0] * count
-    if widths != {2} or len(scores) != count:
-        raise InputError(f"{where}: expected {count} keypoints as [x, y], with a score for each.")
-    joints = [(*point, score) for point, score in zip(instance.keypoints, scores, strict=True)]
-    return Detection(np.array(joints, np.float32), track_id(instance.track_id))
