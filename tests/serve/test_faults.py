@@ -173,8 +173,9 @@ def writes_fail(process, url, database, past):
     eventually(lambda: ask(url, "/healthz").json == {"status": "ok"})
 
 
-def assert_nothing_was_lost(process, url, peer, receiver, folder):
+def assert_nothing_was_lost(process, url, peer, receiver, folder, held=0):
     people = [event["person"] for event in events_of(url)[::-1] if event["target"] == "atm"]
+    assert len(people) > held + 5
     assert people == list(range(people[0], people[-1] + 1))
     process.terminate()
     assert process.wait(20) == 0
@@ -187,10 +188,10 @@ def test_a_full_disk_is_reported_and_loses_nothing(launch, peer, receiver, tmp_p
     eventually(lambda: receiver.messages)
     with writes_fail(process, url, tmp_path / "geovis.db", past=0):
         held = len(events_of(url))
+        time.sleep(1.5)
         eventually(lambda: waiting(url)["database"] > 20)
         assert len(events_of(url)) == held
-    assert len(events_of(url)) > held + 5
-    assert_nothing_was_lost(process, url, peer, receiver, tmp_path)
+    assert_nothing_was_lost(process, url, peer, receiver, tmp_path, held)
 
 
 def test_a_disk_that_fails_within_a_commit_loses_nothing(launch, peer, receiver, tmp_path):
