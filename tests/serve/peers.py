@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from paho.mqtt.client import CallbackAPIVersion, Client
+from prometheus_client.parser import text_string_to_metric_families
 from tests.serve.mosquitto import free_port
 
 
@@ -113,6 +114,14 @@ def ask(url, path, method="GET", body=None, headers=(), **query):
         connection.request(method, f"{path}?{urlencode(query)}", text, dict(headers))
         response = connection.getresponse()
         return Answer(response.status, response.headers, response.read())
+
+
+def metrics_of(url):
+    """Each sample's value, by its name and its labels' values."""
+    answer = ask(url, "/metrics")
+    assert answer.status == 200
+    families = text_string_to_metric_families(answer.body.decode())
+    return {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
 
 
 def events_of(url, **query):

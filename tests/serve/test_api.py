@@ -4,8 +4,7 @@ import threading
 from contextlib import closing
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
-from tests.serve.peers import ask, eventually
+from tests.serve.peers import ask, eventually, metrics_of
 from tests.serve.stand_in import AT_ATM, CARD, HEADER, ZONES, lines, load_model, record
 
 from geovis_edge.formats.zones import read_zones
@@ -30,8 +29,7 @@ def test_live_labels_metrics_and_health(start, user):
     assert (person["id"], len(person["keypoints"])) == (7, 17)
     assert (person["guess"]["label"], person["guess"]["target"]) == ("using", "atm")
     assert ask(url, "/healthz").json == {"status": "ok"}
-    families = text_string_to_metric_families(ask(url, "/metrics").body.decode())
-    samples = {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
+    samples = metrics_of(url)
     assert (
         samples["geovis_camera_online", 'a"b'] == samples["geovis_zone_in_use", 'a"b', "atm"] == 1
     )

@@ -16,9 +16,8 @@ import time
 from contextlib import closing, contextmanager
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 from tests.serve.mosquitto import free_port
-from tests.serve.peers import ask, events_of, eventually
+from tests.serve.peers import ask, events_of, eventually, metrics_of
 from tests.serve.stand_in import AT_ATM, AT_DESK, HEADER, line
 
 from geovis_edge.serve.store import APPLICATION_ID
@@ -87,10 +86,7 @@ def told(receiver):
 
 def waiting(url):
     """How many messages wait for each of their takers, as Prometheus is told."""
-    answer = ask(url, "/metrics")
-    assert answer.status == 200
-    families = {f.name: f for f in text_string_to_metric_families(answer.body.decode())}
-    return {s.labels["for"]: s.value for s in families["geovis_messages_waiting"].samples}
+    return {key[1]: n for key, n in metrics_of(url).items() if key[0] == "geovis_messages_waiting"}
 
 
 def assert_all_arrived_in_order(events, peer, receiver):
