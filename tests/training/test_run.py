@@ -136,6 +136,31 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
     assert resumed.curves == whole.curves
 
 
+def test_corrected_labels_start_a_stopped_run_afresh(tmp_path, caplog):
+    def run(data, **options):
+        return gv.train(gv.Dataset([data]), settings=QUICK | {"epochs": 1}, **options)
+
+    wrong = clip(0, UP_OR_NOT, segments=4)
+    first, second, *rest = wrong.labels
+    moved = [
+        structs.replace(first, end=first.end + 0.5),
+        structs.replace(second, start=first.end + 0.5),
+    ]
+    corrected = replace(wrong, labels=gv.Timeline([*moved, *rest]))
+    run(wrong, checkpoints=tmp_path)
+    assert same_weights(run(corrected, checkpoints=tmp_path), run(corrected))
+    assert "starting afresh: the labels have changed" in caplog.text
+
+
+def test_no_input_is_replaced_by_the_model(tmp_path):
+    gv.write_dataset(dataset(UP_OR_NOT), made := tmp_path / "made")
+    for name in ("clip0.csv", "clip1.jsonl", "clips.csv"):
+        with pytest.raises(gv.InputError, match="is no model, so it is not replaced"):
+            gv.train(made, made / name)
+    with pytest.raises(gv.InputError, match="is an input"):
+        gv.train(made, tmp_path / "m.onnx", start_from=made / ".." / "m.onnx")
+
+
 def test_two_processes_train_together(tmp_path):
     assert training_process(tmp_path, devices=2).wait() == 0
     assert accuracy(load_checkpoint(tmp_path / "kept"), UP_OR_NOT) > 90
@@ -204,7 +229,7 @@ def test_labels_of_nobody_are_reported_and_refused_past_a_fifth(caplog):
         ({"settings": {"rest": "sleeping"}}, "the labels are: rest, up"),
         ({"preset": "huge"}, "unknown preset"),
         ({"exclude": ["nobody"]}, 'no group "nobody"'),
-        ({"output": "no/such/m.onnx"}, "folder that exists"),
+        ({"output": "no/such/m.onnx"}, "there is no folder"),
     ],
 )
 def test_mistakes_are_refused_before_training(arguments, message):

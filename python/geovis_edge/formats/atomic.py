@@ -17,7 +17,7 @@ def check_output(path: PathLike, others: Iterable[PathLike] = ()) -> None:
 
     Call it early, before long work.
     """
-    if Path(path).resolve() in (Path(other).resolve() for other in others):
+    if any(_is_same_file(path, other) for other in others):
         raise InputError(f"{path} is an input or another output. Give this one its own name.")
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder, but the output needs a file name.")
@@ -58,6 +58,13 @@ def _draft_beside(target: Path, name: str) -> Iterator[Path]:
     _check_folder_of(target)
     with tempfile.TemporaryDirectory(prefix=".geovis-", dir=target.parent) as folder:
         yield Path(folder, name)
+
+
+def _is_same_file(path: PathLike, other: PathLike) -> bool:
+    try:
+        return Path(path).samefile(other)  # Also in another letter case, where the disk ignores it.
+    except OSError:
+        return Path(path).resolve() == Path(other).resolve()
 
 
 def _check_folder_of(target: Path) -> None:

@@ -1,5 +1,7 @@
 """Keeping the end of each recording out of training, for an honest score."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -9,19 +11,40 @@ from geovis_edge.data.chunk import Chunk
 from geovis_edge.data.dataset import Clip
 from geovis_edge.data.timeline import Timeline
 from geovis_edge.data.tracks import in_chunks
+from geovis_edge.errors import InputError
 
 SINGLE_CLIP_SHARE = 0.2
 LEAST_SEGMENTS = 10
 """A single clip with fewer has none to spare."""
+LEAST_KEPT = 2 / 3
+"""Of each label's rows. A score is not worth more of them, unless it was asked for."""
+
+log = logging.getLogger(__name__)
 
 
 def hold_out(clips: Sequence[Clip], share: float | None) -> tuple[list[Clip], list[Clip]]:
     """The clips' first parts and their last `share`. By default only a lone recording is split."""
-    if share is None:
-        lone = (
-            len(clips) == 1 and sum(s.entity == "person" for s in clips[0].labels) >= LEAST_SEGMENTS
+    lone = len(clips) == 1 and sum(s.entity == "person" for s in clips[0].labels) >= LEAST_SEGMENTS
+    firsts, lasts = _split(clips, (SINGLE_CLIP_SHARE if lone else 0) if share is None else share)
+    kept, rows = _rows_by_label(firsts), _rows_by_label(clips)
+    if share is None and (
+        scarce := [name for name in rows if kept[name] < LEAST_KEPT * rows[name]]
+    ):
+        log.info('nothing is held out for a score: "%s" needs its last rows', scarce[0])
+        return list(clips), []
+    if lost := [name for name in rows if not kept[name]]:
+        raise InputError(
+            f'validation={share} holds out every row of "{lost[0]}", which could then not be'
+            " learned. Lower it, or label that earlier in a clip too."
         )
-        share = SINGLE_CLIP_SHARE if lone else 0
+    return firsts, lasts
+
+
+def _rows_by_label(clips: Sequence[Clip]) -> Counter[str]:
+    return Counter(segment.label for clip in clips for segment in clip.labels)
+
+
+def _split(clips: Sequence[Clip], share: float) -> tuple[list[Clip], list[Clip]]:
     firsts, lasts = [], []
     for clip in clips:
         starts = sorted(segment.start for segment in clip.labels if segment.entity == "person")

@@ -1,5 +1,6 @@
 """The training loop, on Lightning: progress, checkpoints, resuming and several devices."""
 
+import hashlib
 import logging
 import warnings
 from collections.abc import Callable, Mapping
@@ -39,6 +40,7 @@ class _Lesson(lightning.LightningModule):
         self.network, self.batches, self.card = network, batches, card
         self.settings = batches.settings
         self.curves: dict[str, list[float]] = {}
+        self.origin = _origin(network, batches, card)
         self.class_weights = []
         for kind, names in (("people", card.person_labels), ("objects", card.object_labels)):
             labels = [getattr(take, kind).labels for take in batches.takes]
@@ -103,18 +105,54 @@ class _Lesson(lightning.LightningModule):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["card"] = msgspec.json.encode(self.card).decode()
         checkpoint["curves"] = self.curves
+        checkpoint["origin"] = self.origin
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.curves = checkpoint["curves"]
 
 
-def read_checkpoint(path: Path) -> tuple[Card, Mapping[str, Tensor], dict[str, list[float]]]:
-    """A checkpoint's card, the network's weights, and the loss curves so far."""
+def _origin(network: Network, batches: Batches, card: Card) -> dict[str, str]:
+    """A digest of each thing that decides a run, under its name for the user."""
+    casts = [cast for take in batches.takes for cast in (take.people, take.objects)]
+    parts: dict[str, list[Any]] = {
+        "the settings": [msgspec.json.encode(card.settings)],
+        "the tracks or zones": [take.times for take in batches.takes]
+        + [array for c in casts for array in (c.points, c.appearance, c.names.astype(str))],
+        "the labels": [msgspec.json.encode(card.decoding)]
+        + [cast.labels for cast in casts]
+        + [take.targets for take in batches.takes],
+        "the weights to start from": [weight.detach() for weight in network.parameters()],
+        "the model's inputs": [msgspec.json.encode(card)],
+    }
+    origin = {}
+    for name, arrays in parts.items():
+        digest = hashlib.sha256()
+        for array in arrays:
+            digest.update(np.asarray(array).tobytes())
+        origin[name] = digest.hexdigest()
+    return origin
+
+
+def _is_same_run(path: Path, origin: Mapping[str, str]) -> bool:
+    earlier = _load(path)[1].get("origin", {})
+    if changed := [name for name in origin if earlier.get(name) != origin[name]]:
+        log.warning("starting afresh: %s have changed since %s was saved", changed[0], path)
+    else:
+        log.info("resuming from %s", path)
+    return not changed
+
+
+def _load(path: Path) -> tuple[Card, dict[str, Any]]:
     try:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-        card = msgspec.json.decode(checkpoint["card"], type=Card)
+        return msgspec.json.decode(checkpoint["card"], type=Card), checkpoint
     except (RuntimeError, LookupError, EOFError, UnpicklingError, msgspec.DecodeError) as error:
         raise ModelError(f"{path} is damaged, or is no checkpoint of ours. Delete it.") from error
+
+
+def read_checkpoint(path: Path) -> tuple[Card, Mapping[str, Tensor], dict[str, list[float]]]:
+    """A checkpoint's card, the network's weights, and the loss curves so far."""
+    card, checkpoint = _load(path)
     weights = {name.removeprefix("network."): t for name, t in checkpoint["state_dict"].items()}
     return card, weights, checkpoint["curves"]
 
@@ -124,10 +162,8 @@ def fit(
 ) -> dict[str, list[float]]:
     """Train `network` in place, going on from a checkpoint of the same run. Returns loss curves."""
     settings, checkpoint = batches.settings, folder / CHECKPOINT
-    resume = checkpoint.is_file() and read_checkpoint(checkpoint)[0] == card
-    if resume:
-        log.info("resuming from %s", checkpoint)
     lesson = _Lesson(network, batches, card, monitor)
+    resume = checkpoint.is_file() and _is_same_run(checkpoint, lesson.origin)
     saver = ModelCheckpoint(
         folder, checkpoint.stem, enable_version_counter=False, save_on_train_epoch_end=True
     )
@@ -147,9 +183,11 @@ def fit(
             enable_model_summary=False,
         )
         indices: Any = range(len(batches))
-        trainer.fit(
-            lesson, DataLoader(indices, batch_size=None), ckpt_path=checkpoint if resume else None
-        )
+        loader = DataLoader(indices, batch_size=None)
+        try:
+            trainer.fit(lesson, loader, ckpt_path=checkpoint if resume else None)
+        except SystemExit:  # Lightning's answer to Ctrl-C, and with status 0 to SIGTERM.
+            raise KeyboardInterrupt from None
     lesson.force_gates(None)
     network.cpu().eval()
     # With several devices, only the checkpoint has the curves.

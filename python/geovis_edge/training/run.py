@@ -15,10 +15,10 @@ import numpy as np
 import torch
 
 from geovis_edge.data.dataset import Clip, Dataset
-from geovis_edge.errors import InputError
+from geovis_edge.errors import InputError, ModelError
 from geovis_edge.evaluation import score_clips
 from geovis_edge.evaluation.fingerprint import fingerprint
-from geovis_edge.formats.atomic import PathLike
+from geovis_edge.formats.atomic import PathLike, check_output
 from geovis_edge.formats.dataset import read_dataset
 from geovis_edge.runtime.card import Features
 from geovis_edge.runtime.model_file import read_model
@@ -58,8 +58,8 @@ def train(
     model is written.
     `monitor` is called after each epoch, and its figures join the curves.
     """
-    if output is not None and (Path(output).is_dir() or not Path(output).parent.is_dir()):
-        raise InputError(f"cannot write {output}: it must name a file in a folder that exists.")
+    if output is not None:
+        _check_model_output(Path(output), start_from)
     if start_from is not None and preset is not None:
         raise InputError("a model to start from brings its own settings, so give no preset.")
     parent = None if start_from is None else read_model(start_from)
@@ -97,6 +97,18 @@ def train(
         if checkpoints is None:
             shutil.rmtree(folder)
     return trained
+
+
+def _check_model_output(output: Path, start_from: PathLike | None) -> None:
+    """Only an earlier model may be replaced, which keeps every file of the dataset safe."""
+    check_output(output, [start_from] if start_from else [])
+    if output.is_file() and output.stat().st_size:
+        try:
+            read_model(output.absolute())
+        except ModelError as error:
+            raise InputError(
+                f"{output} exists and is no model, so it is not replaced. Choose another name."
+            ) from error
 
 
 def _checked_clips(
