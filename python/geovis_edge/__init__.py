@@ -5,17 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 from geovis_edge.data.dataset import Clip, Dataset
 from geovis_edge.data.frame import Frame
+from geovis_edge.data.rule import Rule
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.timeline import Segment, Timeline
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.data.update import Guess, Update
-from geovis_edge.data.zone import Zone
+from geovis_edge.data.zone import Area, Zone
 from geovis_edge.errors import BackendError, GeoVisError, InputError, ModelError
 from geovis_edge.formats.dataset import read_dataset, write_dataset
 from geovis_edge.formats.timeline import read_timeline, write_timeline
 from geovis_edge.formats.tracks import read_tracks
 from geovis_edge.formats.tracks_jsonl import TrackWriter, write_tracks
-from geovis_edge.formats.zones import read_zones, write_zones
+from geovis_edge.formats.zones import read_areas, read_zones, write_zones
 from geovis_edge.runtime.events import Event, Events
 from geovis_edge.runtime.recognizer import Recognizer
 from geovis_edge.runtime.stream import Stream
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from geovis_edge.zones import mine_zones as mine_zones
 
 __all__ = [
+    "Area",
     "BackendError",
     "Clip",
     "Dataset",
@@ -40,6 +42,7 @@ __all__ = [
     "InputError",
     "ModelError",
     "Recognizer",
+    "Rule",
     "Segment",
     "Skeleton",
     "Stream",
@@ -48,6 +51,7 @@ __all__ = [
     "Tracks",
     "Update",
     "Zone",
+    "read_areas",
     "read_dataset",
     "read_timeline",
     "read_tracks",

@@ -14,7 +14,6 @@ BROKER = 'mqtt.host = "127.0.0.1"\n'
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "at least one [cameras.NAME]"),
         ("[cameras.door", "not valid TOML"),
         (DOOR + "zone = 1", "cameras.door.zone: unknown key"),
         (DOOR + 'timeout = "soon"', "cameras.door.timeout: Expected float, got str"),

@@ -9,6 +9,7 @@ from math import inf
 import numpy as np
 
 from geovis_edge.data.frame import Frame
+from geovis_edge.data.rule import LONGEST_NAME
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.update import Update
 from geovis_edge.data.zone import Zone
@@ -21,7 +22,7 @@ from geovis_edge.serve.inbox import Inbox
 from geovis_edge.serve.lines import View, parse_frame
 from geovis_edge.serve.problems import Problems
 from geovis_edge.serve.record import EndReason, Record
-from geovis_edge.serve.settings import LONGEST_NAME, CameraSettings
+from geovis_edge.serve.settings import CameraSettings
 from geovis_edge.serve.site_file import blaming
 from geovis_edge.serve.visits import Visits
 from geovis_edge.video.status import Status

@@ -117,7 +117,7 @@ class Service:
         self, zone_files: ZoneFiles, outlets: Outlets, metrics: Metrics
     ) -> dict[str, Stepper]:
         steppers: dict[str, Stepper] = {}
-        budget = min(_HANDS_BYTES // len(self._site.cameras), _HANDS_BYTES_FOR_ONE)
+        budget = min(_HANDS_BYTES // max(len(self._site.cameras), 1), _HANDS_BYTES_FOR_ONE)
         for name, settings in self._site.cameras.items():
             if settings.model not in steppers:
                 with blaming(f"cameras.{name}.model"):

@@ -8,10 +8,9 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct, field
 
+from geovis_edge.data.rule import LONGEST_NAME, Rule
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.tracks import picture_size
-
-LONGEST_NAME = 256
 
 Seconds = Annotated[float, Meta(ge=0, le=86400)]
 Text = Annotated[str, Meta(min_length=1, max_length=4096)]
@@ -100,6 +99,7 @@ class CameraSettings(_Table, frozen=True):
     labels: Annotated[list[str], Meta(min_length=1)] | None = None
     min_duration: Seconds = 3.0
     max_gap: Seconds = 5.0
+    rules: list[Rule] = []
     timeout: Annotated[float, Meta(gt=0, le=86400)] = 5.0
     frozen_after: Seconds = 60.0
     detector: Path | None = None
@@ -134,8 +134,6 @@ class Site(_Table, frozen=True):
     webhook: Webhook | None = None
 
     def __post_init__(self) -> None:
-        if not self.cameras:
-            raise ValueError("needs at least one [cameras.NAME] table")
         for name, camera in self.cameras.items():
             if not 0 < len(name) <= LONGEST_NAME:
                 raise ValueError(f"cameras: a name must have 1 to {LONGEST_NAME} characters")
