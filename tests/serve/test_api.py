@@ -88,6 +88,7 @@ def test_bad_requests_are_explained_and_change_nothing(start, tmp_path):
         ("door", {"zones": ZONES + ZONES[:1]}, 400, 'two zones are named "atm"'),
         ("door", {"zones": [{**ZONES[0], "name": "a" * 300}]}, 400, "256 characters"),
         ("door", b" " * (1 + (1 << 20)), 413, "may have"),
+        ("door", b'{"a": ' + b"[" * 100_000, 400, "nested too deeply"),
         ("yard", {"zones": []}, 404, 'no camera "yard"'),
         ("a", {"zones": []}, 400, "other cameras share"),
         ("c", {"zones": []}, 400, "more than zones"),

@@ -15,6 +15,8 @@ BROKER = 'mqtt.host = "127.0.0.1"\n'
     ("text", "message"),
     [
         ("[cameras.door", "not valid TOML"),
+        pytest.param("a = " + "[" * 5000 + "]" * 5000, "nested too deeply", id="deep lists"),
+        pytest.param("a" + ".a" * 2000 + " = 1", "nested too deeply", id="deep tables"),
         (DOOR + "zone = 1", "cameras.door.zone: unknown key"),
         (DOOR + 'timeout = "soon"', "cameras.door.timeout: Expected float, got str"),
         (DOOR + "max_gap = nan", "cameras.door.max_gap: Expected float >= 0"),
@@ -84,7 +86,7 @@ def test_secrets_come_from_the_environment_and_paths_start_at_the_file(
 ):
     monkeypatch.setenv("GEOVIS_SECRET", 'hunter2"\\{GEOVIS_PORT}')
     monkeypatch.setenv("GEOVIS_PORT", "8883")
-    login = 'mqtt.user = "me"\nmqtt.password = "{GEOVIS_SECRET}"\nmqtt.port = "{GEOVIS_PORT}"\n'
+    login = 'mqtt.user = "me"\nmqtt.password = "${GEOVIS_SECRET}"\nmqtt.port = "{GEOVIS_PORT}"\n'
     file = write_site(BROKER + login + DOOR + 'model = "own.onnx"\n[cameras.webcam]\nsource = 0')
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
     site = read_site(file)

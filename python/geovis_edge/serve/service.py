@@ -4,7 +4,6 @@ import fcntl
 import gc
 import logging
 import signal
-import socket
 import sys
 import threading
 import time
@@ -12,11 +11,8 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from functools import partial
 
-import uvicorn
-
 from geovis_edge.errors import InputError
 from geovis_edge.runtime.recognizer import Recognizer
-from geovis_edge.serve.api import Api
 from geovis_edge.serve.broker import Broker
 from geovis_edge.serve.camera import Camera, Outlets
 from geovis_edge.serve.delivery import Delivery
@@ -24,10 +20,12 @@ from geovis_edge.serve.feed import Feed
 from geovis_edge.serve.metrics import Metrics
 from geovis_edge.serve.problems import Problems
 from geovis_edge.serve.recorder import Recorder
-from geovis_edge.serve.settings import Http, Site
+from geovis_edge.serve.settings import Site
 from geovis_edge.serve.site_file import blaming
 from geovis_edge.serve.stepper import Stepper
 from geovis_edge.serve.store import Store
+from geovis_edge.serve.web.api import Api
+from geovis_edge.serve.web.server import WebServer
 from geovis_edge.serve.webhook import post
 from geovis_edge.serve.zone_files import ZoneFiles
 
@@ -84,12 +82,9 @@ class Service:
                 feeds[f"feed {name}"] = Feed(camera, camera.settings.source).run
             elif broker and camera.settings.topic:
                 broker.listen(camera.settings.topic, camera.receive)
-        with blaming("http"):
-            listener = self._listen(site.http)
         app = Api(self.cameras, store, zone_files, metrics, problems).app(site.http.token)
-        server = uvicorn.Server(
-            uvicorn.Config(app, lifespan="off", ws="none", log_config=None, access_log=False)
-        )
+        server = self._stack.enter_context(closing(WebServer(site.http, app)))
+        self.url = server.url
 
         # Stopping goes backwards, so the last events are ended, then stored, then delivered.
         if broker:
@@ -98,9 +93,7 @@ class Service:
         self._run({"recorder": recorder.run})
         self._run({f"model {model}": stepper.run for model, stepper in steppers.items()})
         self._run(feeds)
-        self._run(
-            {"http": lambda _: server.run([listener])}, lambda: setattr(server, "should_exit", True)
-        )
+        self._run({"http": server.run_until})
 
     def _open_store(self, receivers: list[str]) -> Store:
         path = self._site.database.path
@@ -132,15 +125,6 @@ class Service:
             )
             stepper.cameras.append(self.cameras[name])
         return steppers
-
-    def _listen(self, http: Http) -> socket.socket:
-        is_v6 = ":" in http.host
-        family = socket.AF_INET6 if is_v6 else socket.AF_INET
-        listener = socket.create_server((http.host, http.port), family=family)
-        # Connections inherit it. Otherwise each answer would wait 40 ms between head and body.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.url = f"http://{f'[{http.host}]' if is_v6 else http.host}:{listener.getsockname()[1]}"
-        return self._stack.enter_context(listener)
 
     def _run(self, works: Mapping[str, Work], wake: Callable[[], None] = lambda: None) -> None:
         stopping = threading.Event()

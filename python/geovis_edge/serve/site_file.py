@@ -24,7 +24,7 @@ else:
 
 T = TypeVar("T")
 
-_VARIABLE = re.compile(r"\{(GEOVIS_\w+)\}")
+_VARIABLE = re.compile(r"\$?\{(GEOVIS_\w+)\}")
 
 
 @contextmanager
@@ -46,6 +46,8 @@ def read_site(path: PathLike) -> Site:
             tables = _with_variables(tomllib.loads(text), "")
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"not valid TOML: {error}.") from None
+        except RecursionError:
+            raise InputError("its tables or lists are nested too deeply.") from None
         # msgspec does not say which entry of a mapping is at fault.
         if isinstance(cameras := tables.get("cameras"), dict):
             for name, table in cameras.items():

@@ -1,10 +1,8 @@
 """The page, the JSON API, /healthz and /metrics. Names come in the query, so any text will do."""
 
-import sqlite3
 from collections.abc import Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -17,17 +15,16 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from geovis_edge.data.zone import Zone
-from geovis_edge.errors import GeoVisError
-from geovis_edge.serve import views
 from geovis_edge.serve.camera import Camera
-from geovis_edge.serve.guard import Guard
 from geovis_edge.serve.history_csv import history_csv
 from geovis_edge.serve.metrics import Metrics
 from geovis_edge.serve.problems import Problems
 from geovis_edge.serve.store import Query, Store
+from geovis_edge.serve.web import views
+from geovis_edge.serve.web.answers import ERRORS, error_answer, json_answer, read_body
+from geovis_edge.serve.web.guard import Guard
 from geovis_edge.serve.zone_files import ZoneFiles
 
-LARGEST_BODY = 1 << 20
 _PAGE = Path(__file__).with_name("page")
 _FILES = {"/": _PAGE / "index.html"} | {f"/{file.name}": file for file in _PAGE.glob("*.*")}
 
@@ -63,26 +60,25 @@ class Api:
             Route("/api/events", self._events),
             Route("/api/events.csv", self._events_csv),
         ]
-        errors = (HTTPException, GeoVisError, msgspec.DecodeError, OSError, sqlite3.Error)
-        app = Starlette(routes=routes, exception_handlers=dict.fromkeys(errors, _error))
+        app = Starlette(routes=routes, exception_handlers=dict.fromkeys(ERRORS, error_answer))
         return Guard(app, token, {*_FILES, "/healthz"})
 
     async def _health(self, _: Request) -> Response:
         problems = self._problems.current()
         if "database" in problems:
-            return _json({"status": "failing"}, 503)
-        return _json({"status": "degraded" if problems else "ok"})
+            return json_answer({"status": "failing"}, 503)
+        return json_answer({"status": "degraded" if problems else "ok"})
 
     def _prometheus(self, _: Request) -> Response:
         return Response(generate_latest(self._metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     def _status(self, _: Request) -> Response:
         cameras = [views.describe(camera) for camera in self._cameras.values()]
-        return _json({"problems": self._problems.current(), "cameras": cameras})
+        return json_answer({"problems": self._problems.current(), "cameras": cameras})
 
     async def _live(self, request: Request) -> Response:
         names = dict.fromkeys(request.query_params.getlist("camera")) or self._cameras
-        return _json([{"name": name, **views.live(self._named(name))} for name in names])
+        return json_answer([{"name": name, **views.live(self._named(name))} for name in names])
 
     def _picture(self, request: Request) -> Response:
         camera = self._camera(request)
@@ -94,23 +90,18 @@ class Api:
 
     def _hands(self, request: Request) -> Response:
         hands = self._camera(request).hands
-        return _json(hands.survey() if hands else {"suggested": [], "heat": []})
+        return json_answer(hands.survey() if hands else {"suggested": [], "heat": []})
 
     async def _zones(self, request: Request) -> Response:
         camera = self._camera(request)
         if request.method == "PUT":
-            body = bytearray()
-            async for part in request.stream():
-                body += part
-                if len(body) > LARGEST_BODY:
-                    raise HTTPException(413, f"a request may have {LARGEST_BODY:,} bytes.")
-            zones = msgspec.json.decode(body.decode(errors="replace"), type=_Zones).zones
+            zones = (await read_body(request, _Zones)).zones
             await run_in_threadpool(self._zone_files.save, camera, zones)
-        return _json({"zones": camera.zones})
+        return json_answer({"zones": camera.zones})
 
     def _events(self, request: Request) -> Response:
         events, cursor = self._store.find(_query(request))
-        return _json({"events": events, "cursor": cursor})
+        return json_answer({"events": events, "cursor": cursor})
 
     def _events_csv(self, request: Request) -> Response:
         pages = history_csv(self._store, _query(request))
@@ -133,15 +124,5 @@ async def _page_file(request: Request) -> Response:
     return FileResponse(_FILES[request.scope["path"]])
 
 
-async def _error(_: Request, error: Exception) -> Response:
-    if isinstance(error, HTTPException):
-        return _json({"error": error.detail}, error.status_code)
-    return _json({"error": str(error)}, 503 if isinstance(error, OSError | sqlite3.Error) else 400)
-
-
 def _query(request: Request) -> Query:
     return msgspec.convert(dict(request.query_params), Query, strict=False)
-
-
-def _json(value: Any, status: int = 200) -> Response:
-    return Response(msgspec.json.encode(value), status, media_type="application/json")

@@ -1,0 +1,40 @@
+"""What every route shares: reading a body, answering in JSON, and the answer to an error."""
+
+import sqlite3
+from typing import Any, TypeVar
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from geovis_edge.errors import GeoVisError, InputError
+
+T = TypeVar("T")
+
+LARGEST_BODY = 1 << 20
+ERRORS = (HTTPException, ClientDisconnect, GeoVisError, msgspec.DecodeError, OSError, sqlite3.Error)
+
+
+def json_answer(value: Any, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, media_type="application/json")
+
+
+async def read_body(request: Request, shape: type[T]) -> T:
+    body = bytearray()
+    async for part in request.stream():
+        body += part
+        if len(body) > LARGEST_BODY:
+            raise HTTPException(413, f"a request may have {LARGEST_BODY:,} bytes.")
+    try:
+        return msgspec.json.decode(body.decode("utf-8-sig", "replace"), type=shape)
+    except RecursionError:
+        raise InputError("the request's JSON is nested too deeply.") from None
+
+
+async def error_answer(_: Request, error: Exception) -> Response:
+    """For any of `ERRORS`."""
+    if isinstance(error, HTTPException):
+        return json_answer({"error": error.detail}, error.status_code)
+    status = 503 if isinstance(error, OSError | sqlite3.Error) else 400
+    return json_answer({"error": str(error)}, status)
