@@ -16,8 +16,8 @@ import typer
 
 import geovis_edge as gv
 from geovis_edge.serve import Service
+from geovis_edge.serve.history.store import Store
 from geovis_edge.serve.settings import CameraSettings, Database, Http, Site
-from geovis_edge.serve.store import Store
 from geovis_edge.simulation.lobby import simulate_crowd
 
 DAY = 86_400

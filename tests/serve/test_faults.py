@@ -20,7 +20,7 @@ from tests.serve.mosquitto import free_port
 from tests.serve.peers import ask, events_of, eventually, metrics_of
 from tests.serve.stand_in import AT_ATM, AT_DESK, HEADER, line
 
-from geovis_edge.serve.store import APPLICATION_ID
+from geovis_edge.serve.history.store import APPLICATION_ID
 
 OUTAGE_SECONDS = float(os.environ.get("GEOVIS_TEST_OUTAGE_SECONDS", "2"))
 KILLS = int(os.environ.get("GEOVIS_TEST_KILLS", "3"))

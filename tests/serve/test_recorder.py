@@ -6,11 +6,11 @@ from contextlib import closing
 import pytest
 from tests.serve.stand_in import record
 
-from geovis_edge.serve import recorder as recorder_module
+from geovis_edge.serve.history import recorder as recorder_module
+from geovis_edge.serve.history.recorder import Recorder
+from geovis_edge.serve.history.store import Query, Store
 from geovis_edge.serve.problems import Problems
-from geovis_edge.serve.recorder import Recorder
 from geovis_edge.serve.settings import Database
-from geovis_edge.serve.store import Query, Store
 
 DAY = 86400
 OPEN = {"end_time": None, "end_reason": None}

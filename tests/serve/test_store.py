@@ -7,8 +7,8 @@ import pytest
 from tests.serve.stand_in import record
 
 from geovis_edge.errors import InputError
-from geovis_edge.serve import store as store_module
-from geovis_edge.serve.store import MIGRATIONS, Query, Store
+from geovis_edge.serve.history import store as store_module
+from geovis_edge.serve.history.store import MIGRATIONS, Query, Store
 
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0"
 OPEN = {"end_time": None, "end_reason": None}

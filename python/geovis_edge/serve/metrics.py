@@ -9,9 +9,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from geovis_edge.serve.camera import Camera
+from geovis_edge.serve.history.recorder import Recorder
+from geovis_edge.serve.history.store import Store
 from geovis_edge.serve.problems import Problems
-from geovis_edge.serve.recorder import Recorder
-from geovis_edge.serve.store import Store
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0)
 

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+from geovis_edge.serve.history.store import Store
 from geovis_edge.serve.problems import Problems
-from geovis_edge.serve.store import Store
 
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.25, 8.0
 

@@ -1,0 +1,1 @@
+"""What is kept of events: the database, replays, marks and counts."""
