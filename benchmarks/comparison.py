@@ -1,7 +1,8 @@
 """Our whole work beside the peers' bare network calls, and the table of the result."""
 
 import os
-from collections.abc import Mapping, Sequence
+import timeit
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -10,17 +11,22 @@ import numpy as np
 from rich.console import Console
 
 import geovis_edge as gv
-from benchmarks.paper_model import model_named
-from benchmarks.peers import Peer, peers_for
-from benchmarks.precisions import real_clips
-from benchmarks.scenes import CHECKED_SCENES, network_inputs, scenes_for
+from benchmarks.models import model_named, real_clips
+from benchmarks.peer_graphs import specialised
+from benchmarks.peers import PACKAGES, Peer, peers_for
+from benchmarks.scenes import CHECKED_SCENES, scenes_for, streamed
 from benchmarks.tensorrt import jetson
-from benchmarks.timing import Call, cpu_name, installed, interleaved, pin_to_one_core
+from benchmarks.timing import Call, cpu_name, installed, interleaved, pin_to_one_core, times_of
 from geovis_edge.cli.tables import print_json, print_line, print_table
+from geovis_edge.data.chunk import Floats
 from geovis_edge.data.timeline import Timeline
-from geovis_edge.evaluation.label_check import check_labels, timelines_of
+from geovis_edge.evaluation.label_check import LabelCheck, check_labels, timelines_of
 from geovis_edge.runtime.backends import cpu, start_engine
 from geovis_edge.runtime.model_file import Arrays
+
+P99_SAMPLES = 1000
+"""Ten of so many lie past their p99. With fewer, none is given."""
+CALIBRATION_CLIPS, CALIBRATION_CALLS = 24, 40
 
 Split = tuple[Arrays, int]
 """A way for a peer to do the work: the inputs of one call, and the number of calls."""
@@ -30,8 +36,8 @@ class Timing(msgspec.Struct):
     runtime: str
     ours: bool
     mean_ms: float
-    p99_ms: float
-    speedup: float = 0
+    p99_ms: float | None
+    speedup: float | None = None
     """The mean of the fastest peer that counts, over this mean."""
     label_check: str = ""
     """Of a peer's reduced precision that was the fastest. One that fails does not count."""
@@ -45,59 +51,77 @@ class Case(msgspec.Struct):
 
 
 class Contest:
-    """One model with its peers. `name` may also be "paper" or "paper-offline"."""
+    """One model with its peers, on live steps or on whole clips."""
 
-    def __init__(self, name: str, data: Path | None, reduced_peers: bool) -> None:
-        self.name, self._data = name, data
+    def __init__(self, name: str, live: bool, data: Path | None, reduced_peers: bool) -> None:
+        self.name, self._live, self._data = name, live, data
         self.model = model_named(name)
         self._backend = "cpu" if self.model.card.native else "onnxruntime"
         self._engine = start_engine(self.model, self._backend, 1, "float32").engine
-        self._checks: dict[str, tuple[bool, str]] = {}
-        samples = None
-        if reduced_peers:
-            sample = self._clips[:: max(len(self._clips) // 24, 1)]
-            samples = [network_inputs(self.model, [clip]) for clip in sample]
-        self._peers = list(peers_for(self.model, samples))
+        self._outputs = [tensor.name for tensor in self.model.graph.graph.output]
+        self._checks: dict[str, LabelCheck] = {}
+        self._compiled: dict[tuple[int, int, bool], Call] = {}
+        self._peers = list(peers_for(self.model, live, self._samples() if reduced_peers else ()))
 
-    def recognizers(self) -> dict[str, gv.Recognizer]:
-        """The default, and then the back end's other precisions."""
+    def recognizers(self, variants: bool) -> dict[str, gv.Recognizer]:
+        """The default, and with `variants` the back end's other precisions."""
         card, source, backend = self.model.card, self.model.source, self._backend
         default = gv.Recognizer(source, backend)
-        found = {f"geovis {default.precision}, the default": default}
-        for name in cpu.precisions(card) if card.native else ():
+        found = {f"geovis {backend} {default.precision}": default}
+        for name in cpu.precisions(card) if card.native and variants else ():
             note = "" if name in card.precisions else ", not passed"
             if name != default.precision:
-                found[f"geovis {name}{note}"] = gv.Recognizer(source, backend, precision=name)
+                found[f"geovis cpu {name}{note}"] = gv.Recognizer(source, backend, precision=name)
         return found
 
     def run(
-        self, ours: Mapping[str, Call], splits: Sequence[Split], seconds: float
+        self, ours: Mapping[str, Call], splits: Sequence[Split], seconds: float, objects: bool
     ) -> list[Timing]:
-        """Time all in turns. A peer has the time of its best split."""
-        calls, owners = dict(ours), {}
+        """Time all in turns. Without `objects`, a peer need not score objects' labels."""
+        entries: dict[str, list[tuple[Call, Peer]]] = {}
         for inputs, count in splits:
-            expected = self._engine.forward(inputs)[2]
             for peer in self._peers:
-                call, outputs = peer.fixed(inputs)
-                if peer.exact:
-                    np.testing.assert_allclose(outputs[2], expected, atol=1e-3, err_msg=peer.name)
-                name = peer.name if count == 1 else f"{peer.name}, in {count} calls"
-                calls[name], owners[name] = _repeated(call, count), peer
-        timings = {
-            name: Timing(name, name in ours, float(np.mean(ms)), float(np.percentile(ms, 99)))
-            for name, ms in interleaved(calls, seconds).items()
+                call = _repeated(self._compile(peer, inputs, objects), count)
+                entries.setdefault(peer.name, []).append((call, peer))
+        # A short heat finds each peer's best graph and split.
+        peers = {
+            name: min(forms, key=lambda form: min(timeit.repeat(form[0], number=1, repeat=7)))
+            for name, forms in entries.items()
         }
-        best: dict[str, Timing] = {}
-        fastest = None
-        for name in sorted(owners, key=lambda name: timings[name].mean_ms):
-            peer, timing = owners[name], timings[name]
-            if best.setdefault(peer.name, timing) is timing and fastest is None:
-                passed, timing.label_check = (True, "") if peer.exact else self._check(peer)
-                fastest = timing.mean_ms if passed else None
-        kept = [*(timings[name] for name in ours), *best.values()]
-        for timing in kept:
-            timing.speedup = (fastest or float("nan")) / timing.mean_ms
-        return kept
+        times = interleaved({**ours, **{name: call for name, (call, _) in peers.items()}}, seconds)
+        timings = []
+        for name, ms in times.items():
+            mean = float(np.mean(ms))
+            if self._live and name == next(iter(ours)):
+                ms += times_of(ours[name], P99_SAMPLES - len(ms))
+            p99 = float(np.percentile(ms, 99)) if len(ms) >= P99_SAMPLES else None
+            timings.append(Timing(name, name in ours, mean, p99))
+        timings[len(ours) :] = sorted(timings[len(ours) :], key=lambda timing: timing.mean_ms)
+        for rival in timings[len(ours) :]:
+            if not (peer := peers[rival.runtime][1]).exact:
+                rival.label_check = str(check := self._check(peer))
+                if not check.passed:
+                    continue
+            for timing in timings:
+                timing.speedup = rival.mean_ms / timing.mean_ms
+            break
+        return timings
+
+    def _compile(self, peer: Peer, inputs: Arrays, objects: bool) -> Call:
+        """For these shapes. In float32 it must give what our engine gives."""
+        key = id(peer), len(inputs["links"]), objects
+        if key not in self._compiled:
+            state = np.random.default_rng(0).uniform(-1, 1, inputs["state"].shape)
+            inputs = inputs | {"state": state.astype(np.float32)}
+            wanted = dict(zip(self._outputs, self._engine.forward(inputs), strict=True))
+            if not objects:
+                del wanted["object_scores"]
+            self._compiled[key], got = peer.load(specialised(peer.graph, inputs, [*wanted]))(inputs)
+            for name, values in wanted.items() if peer.exact else ():
+                # Not all: rounding may move a gate across its threshold.
+                if np.sum(~np.isclose(got[name], values, atol=1e-3)) > 0.005 * values.size:
+                    raise AssertionError(f"{peer.name} gives other {name} than our engine.")
+        return self._compiled[key]
 
     @cached_property
     def _clips(self) -> list[gv.Clip]:
@@ -106,18 +130,38 @@ class Contest:
             return scenes_for(self.model, CHECKED_SCENES)
         return real_clips(card, self._data)
 
-    @cached_property
-    def _reference(self) -> list[Timeline]:
-        return timelines_of(
-            gv.Recognizer(self.model.source, self._backend, precision="float32"), self._clips
-        )
+    def _timelines(
+        self, run: Callable[[Arrays], Sequence[Floats]], clips: Sequence[gv.Clip]
+    ) -> list[Timeline]:
+        """A gap in a stream makes several steps at once, which stay with our engine."""
 
-    def _check(self, peer: Peer) -> tuple[bool, str]:
+        def network(inputs: Arrays) -> Sequence[Floats]:
+            several = self._live and len(inputs["tracks"]) > 1
+            return self._engine.forward(inputs) if several else run(inputs)
+
+        recognizer = gv.Recognizer.from_function(self.model.card, network, "peer")
+        return streamed(recognizer, clips) if self._live else timelines_of(recognizer, clips)
+
+    def _samples(self) -> list[Arrays]:
+        calls = []
+
+        def record(inputs: Arrays) -> Sequence[Floats]:
+            calls.append(inputs)
+            return self._engine.forward(inputs)
+
+        self._timelines(record, self._clips[:: max(len(self._clips) // CALIBRATION_CLIPS, 1)])
+        return calls[:: max(len(calls) // CALIBRATION_CALLS, 1)]
+
+    def _check(self, peer: Peer) -> LabelCheck:
         if peer.name not in self._checks:
             bind = peer.load(peer.graph)
-            candidate = gv.Recognizer.from_function(self.model.card, lambda x: bind(x)[1], "peer")
-            check = check_labels(self._reference, candidate, self._clips)
-            self._checks[peer.name] = check.passed, str(check)
+            got = self._timelines(
+                lambda x: [*map(bind(x)[1].__getitem__, self._outputs)], self._clips
+            )
+            exact = gv.Recognizer(self.model.source, self._backend, precision="float32")
+            # Only the reference can be given as timelines, so the two change places.
+            check = check_labels(got, exact, self._clips)
+            self._checks[peer.name] = msgspec.structs.replace(check, f1_change=-check.f1_change)
         return self._checks[peer.name]
 
 
@@ -132,28 +176,34 @@ def prepare(avx2: bool) -> None:
         os.environ.update(GEOVIS_ISA="avx2", ONEDNN_MAX_CPU_ISA="AVX2", ATEN_CPU_CAPABILITY="avx2")
 
 
-def report(cases: Sequence[Case], json: bool) -> None:
-    """Print the cases, with the machine and the peers' versions."""
-    versions = installed(["torch", "onnxruntime", "openvino"])
+def report(cases: Iterable[Case], json: bool) -> list[Case]:
+    """Print the machine and the peers' versions, and then each case as it ends."""
+    versions = installed(PACKAGES)
     machine = {"cpu": cpu_name(), "jetson": jetson(), "instruction_set": cpu.instruction_set()}
     if json:
-        print_json({**machine, "versions": versions, "cases": cases})
-        return
-    console = Console()
-    peers = ", ".join(f"{package} {number}" for package, number in versions.items())
+        done = list(cases)
+        print_json({**machine, "versions": versions, "cases": done})
+        return done
+    console, done = Console(), []
+    peers = ", ".join(f"{name} {versions.get(name, 'is not installed')}" for name in PACKAGES)
     print_line(console, f"One core of {', '.join(filter(None, machine.values()))}; {peers}")
     for case in cases:
+        done.append(case)
         print_line(console)
         print_line(console, f"{case.model}: {case.work}", "bold")
         rows = [
             (
                 t.runtime,
-                *(f"{ms:.4f}" for ms in (t.mean_ms, t.p99_ms, t.mean_ms / case.frames)),
-                f"{t.speedup:.2f}x",
+                *(
+                    f"{ms:.4f}" if ms else ""
+                    for ms in (t.mean_ms / case.frames, t.mean_ms, t.p99_ms)
+                ),
+                f"{t.speedup:.2f}x" if t.speedup else "",
             )
             for t in case.timings
         ]
-        print_table(console, ("runtime", "mean ms", "p99 ms", "ms a frame", "speed"), rows, "<>>>>")
+        print_table(console, ("runtime", "ms a frame", "ms a call", "p99", "speed"), rows, "<>>>>")
         for timing in case.timings:
             if timing.label_check:
                 print_line(console, f"{timing.runtime} {timing.label_check}")
+    return done

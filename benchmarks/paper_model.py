@@ -18,12 +18,11 @@ from geovis_edge.formats.atomic import PathLike, atomic_output
 from geovis_edge.nn.interface import Inputs
 from geovis_edge.runtime.camera import camera_for
 from geovis_edge.runtime.card import Features
-from geovis_edge.runtime.model_file import Model, read_model
+from geovis_edge.runtime.model_file import read_model
 from geovis_edge.simulation.tabletop import simulate_tabletop
 from geovis_edge.training import PRESETS, Trained, stamp_precisions
 from geovis_edge.training.trained import card_for
 
-KEPT = Path("runs")
 APPEARANCE = 2048
 OPEN_GATES = 0.2
 SCORE_SPREAD = 2.0
@@ -65,18 +64,12 @@ def paper_model(path: PathLike, offline: bool = False) -> Path:
     return Path(path)
 
 
-def model_named(name: str) -> Model:
-    """A bundled model or a file; or "paper" or "paper-offline", which is made and checked once."""
-    if name not in ("paper", "paper-offline"):
-        return read_model(name)
-    path = KEPT / f"{name}.onnx"
-    if not path.exists():
-        KEPT.mkdir(exist_ok=True)
-        with atomic_output(path) as draft:
-            clips = scenes_for(read_model(paper_model(draft, name != "paper")), CHECKED_SCENES)
-            for precision, check in stamp_precisions(draft, gv.Dataset(clips)).items():
-                print(f"{name} in {precision} {check}", file=sys.stderr)
-    return read_model(path)
+def write_checked(path: Path, offline: bool) -> None:
+    """Write it with the precisions that pass on simulated scenes."""
+    with atomic_output(path) as draft:
+        clips = scenes_for(read_model(paper_model(draft, offline)), CHECKED_SCENES)
+        for precision, check in stamp_precisions(draft, gv.Dataset(clips)).items():
+            print(f"{path.stem} in {precision} {check}", file=sys.stderr)
 
 
 def main(path: Path, offline: bool = False) -> None:

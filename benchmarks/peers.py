@@ -1,72 +1,50 @@
 """General runtimes on one model's bare network, each given its best chance."""
 
-import logging
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import onnx
-from onnx import inliner
 
+from benchmarks.peer_graphs import int8_graphs, peer_graph
 from benchmarks.timing import Call
 from geovis_edge.runtime.model_file import Arrays, Model
 from geovis_edge.runtime.onnxruntime_import import import_onnxruntime
 
-CONSTANT_INPUTS = ("tracks", "places")
-"""These do not change while the same entities stay in sight, so a peer may fold them."""
+PACKAGES = ("torch", "onnxruntime", "openvino")
 
-Bind = Callable[[Arrays], tuple[Call, Sequence[Any]]]
-"""Puts inputs in place, and gives the call on one thread and its outputs."""
+Bind = Callable[[Arrays], tuple[Call, Arrays]]
+"""Puts inputs in place, and gives the call on one thread and its outputs by name."""
 
 
 class Peer(NamedTuple):
-    """One runtime in one precision."""
+    """One runtime in one precision, on one form of the graph."""
 
     name: str
     exact: bool
     graph: onnx.ModelProto
     load: Callable[[onnx.ModelProto], Bind]
 
-    def fixed(self, inputs: Arrays) -> tuple[Call, Sequence[Any]]:
-        """Compiled for these very shapes."""
-        graph = onnx.ModelProto()
-        graph.CopyFrom(self.graph)
-        for tensor in list(graph.graph.input):
-            array = inputs[tensor.name]
-            if tensor.name in CONSTANT_INPUTS or not array.size:
-                graph.graph.input.remove(tensor)
-                graph.graph.initializer.append(onnx.numpy_helper.from_array(array, tensor.name))
-                continue
-            for dimension, size in zip(tensor.type.tensor_type.shape.dim, array.shape, strict=True):
-                dimension.dim_value = size
-        return self.load(graph)(inputs)
 
-
-def peers_for(model: Model, samples: Sequence[Arrays] | None) -> Iterator[Peer]:
+def peers_for(model: Model, one_step: bool, samples: Sequence[Arrays]) -> Iterator[Peer]:
     """Those that are installed. With `samples` to calibrate on, their reduced precisions too."""
-    installed = {name for name in ("torch", "onnxruntime", "openvino") if find_spec(name)}
-    for missing in {"torch", "onnxruntime", "openvino"} - installed:
-        print(f"{missing} is not installed, so it is left out", file=sys.stderr)
-    logging.getLogger().setLevel(logging.ERROR)
-    graph = inliner.inline_local_functions(model.graph)
-    if find_spec("onnxscript"):
-        from onnxscript import optimizer
-
-        # The model file's graph is not simplified, so that its weights keep their names.
-        graph = optimizer.optimize(graph)
-    int8 = _int8_graphs(graph, samples) if samples and "onnxruntime" in installed else {}
-    if "torch" in installed:
+    installed = {name for name in PACKAGES if find_spec(name)}
+    if not installed:
+        return
+    graphs = [peer_graph(model, form) for form in sorted({False, one_step})]
+    graph = graphs[-1]
+    int8 = int8_graphs(graph, samples) if samples and "onnxruntime" in installed else {}
+    if "torch" in installed and find_spec("lightning"):
         yield Peer("PyTorch", True, graph, lambda _: _pytorch(model))
     if "onnxruntime" in installed:
-        yield Peer("ONNX Runtime", True, graph, _onnxruntime)
+        yield from (Peer("ONNX Runtime", True, form, _onnxruntime) for form in graphs)
         for form, quantized in int8.items():
             yield Peer(f"ONNX Runtime {form} int8", False, quantized, _onnxruntime)
     if "openvino" in installed:
-        yield Peer("OpenVINO", True, graph, _openvino)
+        yield from (Peer("OpenVINO", True, form, _openvino) for form in graphs)
         if samples:
             yield Peer("OpenVINO f16 weights", False, graph, partial(_openvino, compress=True))
             offered = _import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
@@ -75,42 +53,6 @@ def peers_for(model: Model, samples: Sequence[Arrays] | None) -> Iterator[Peer]:
                     yield Peer(f"OpenVINO {hint}", False, graph, partial(_openvino, hint=hint))
         if int8:
             yield Peer("OpenVINO static int8", False, int8["static"], _openvino)
-
-
-def _int8_graphs(graph: onnx.ModelProto, samples: Sequence[Arrays]) -> dict[str, onnx.ModelProto]:
-    """The dense layers in int8, but for the narrow ones, which our engine also leaves."""
-    import_onnxruntime()
-    from onnxruntime import quantization
-
-    from geovis_edge.runtime.backends.cpu import instruction_set
-
-    class Samples(quantization.CalibrationDataReader):  # type: ignore[misc]
-        get_next = staticmethod(partial(next, iter(samples), None))
-
-    wide = {t.name for t in graph.graph.initializer if len(t.dims) == 2 and min(t.dims) > 16}
-    turns = [node for node in graph.graph.node if node.op_type == "Transpose"]
-    wide |= {node.output[0] for node in turns if node.input[0] in wide}
-    names = [node.name for node in graph.graph.node if wide.intersection(node.input)]
-    options = {
-        "nodes_to_quantize": names + [f"{name}_MatMul" for name in names],
-        "op_types_to_quantize": ["Gemm", "MatMul"],
-        "per_channel": True,
-        # Without VNNI, x86's 8-bit products saturate unless the weights keep to 7 bits.
-        "reduce_range": instruction_set() in ("avx2", "sse2"),
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        source, dynamic, static = (Path(folder, name) for name in ("source", "dynamic", "static"))
-        onnx.save(graph, source)
-        quantization.quantize_dynamic(source, dynamic, **options)
-        quantization.quantize_static(
-            source,
-            static,
-            Samples(),
-            activation_type=quantization.QuantType.QUInt8,
-            extra_options={"OpTypesToExcludeOutputQuantization": ["Gemm", "MatMul"]},
-            **options,
-        )
-        return {path.name: onnx.load(path) for path in (dynamic, static)}
 
 
 def _pytorch(model: Model) -> Bind:
@@ -122,9 +64,9 @@ def _pytorch(model: Model) -> Bind:
     torch.set_num_threads(1)
     network = torch.inference_mode()(load_model(model.source).network)
 
-    def bind(inputs: Arrays) -> tuple[Call, Sequence[Any]]:
+    def bind(inputs: Arrays) -> tuple[Call, Arrays]:
         call = partial(network, *Inputs.of(inputs, model.card.state_width))
-        return call, [tensor.numpy() for tensor in call()]
+        return call, {name: tensor.numpy() for name, tensor in call()._asdict().items()}
 
     return bind
 
@@ -138,15 +80,16 @@ def _onnxruntime(graph: onnx.ModelProto) -> Bind:
     data = graph.SerializeToString()
     session = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
 
-    def bind(inputs: Arrays) -> tuple[Call, Sequence[Any]]:
+    def bind(inputs: Arrays) -> tuple[Call, Arrays]:
         binding = session.io_binding()
         for tensor in session.get_inputs():
             binding.bind_cpu_input(tensor.name, inputs[tensor.name])
-        for tensor in session.get_outputs():
-            binding.bind_output(tensor.name)
+        names = [tensor.name for tensor in session.get_outputs()]
+        for name in names:
+            binding.bind_output(name)
         call = partial(session.run_with_iobinding, binding)
         call()
-        return call, binding.copy_outputs_to_cpu()
+        return call, dict(zip(names, binding.copy_outputs_to_cpu(), strict=True))
 
     return bind
 
@@ -174,8 +117,9 @@ def _openvino(graph: onnx.ModelProto, hint: str = "f32", compress: bool = False)
             network = core.read_model(f"{folder}/half.xml")
         request = core.compile_model(network, "CPU", settings).create_infer_request()
 
-    def bind(inputs: Arrays) -> tuple[Call, Sequence[Any]]:
+    def bind(inputs: Arrays) -> tuple[Call, Arrays]:
         results = request.infer({port.any_name: inputs[port.any_name] for port in network.inputs})
-        return partial(request.infer, share_outputs=True), results.to_tuple()
+        outputs = {name: array for port, array in results.items() for name in port.names}
+        return partial(request.infer, share_outputs=True), outputs
 
     return bind

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count, islice
+from itertools import count, islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -101,6 +101,17 @@ def whole_push(recognizer: gv.Recognizer, clips: Sequence[gv.Clip]) -> Call:
         return [person.label for update in updates.values() for person in update.people.values()]
 
     return one if len(streams) == 1 else many
+
+
+def streamed(recognizer: gv.Recognizer, clips: Sequence[gv.Clip]) -> list[gv.Timeline]:
+    """Each clip's timeline, from streams that step together."""
+    streams = [recognizer.stream(c.tracks.skeleton, c.tracks.size, c.zones) for c in clips]
+    segments: dict[gv.Stream, list[gv.Segment]] = {stream: [] for stream in streams}
+    for frames in zip_longest(*(clip.tracks for clip in clips)):
+        playing = {s: frame for s, frame in zip(streams, frames, strict=True) if frame is not None}
+        for stream, update in recognizer.push(playing).items():
+            segments[stream] += update.ended
+    return [gv.Timeline(ended + stream.close().ended) for stream, ended in segments.items()]
 
 
 def network_inputs(model: Model, clips: Sequence[gv.Clip], frames: int | None = None) -> Arrays:

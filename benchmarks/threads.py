@@ -7,7 +7,7 @@ import numpy as np
 import typer
 
 import geovis_edge as gv
-from benchmarks.paper_model import model_named
+from benchmarks.models import model_named
 from benchmarks.scenes import scenes_for, whole_push
 from benchmarks.timing import interleaved
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,15 @@ def interleaved(calls: dict[str, Call], seconds: float) -> dict[str, list[float]
                     slow.add(name)
                 times[name].clear()
     return times
+
+
+def times_of(call: Call, count: int) -> list[float]:
+    """The times in ms of so many calls in a row."""
+    ends = [time.perf_counter()]
+    for _ in range(count):
+        call()
+        ends.append(time.perf_counter())
+    return [(end - start) * 1e3 for start, end in pairwise(ends)]
 
 
 def pin_to_one_core() -> None:

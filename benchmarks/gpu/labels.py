@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 import geovis_edge as gv
-from benchmarks.precisions import real_clips
+from benchmarks.models import real_clips
 from geovis_edge.evaluation.label_check import check_labels, timelines_of
 from geovis_edge.runtime.backends import cuda
 from geovis_edge.runtime.model_file import bundled_models
