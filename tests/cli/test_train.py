@@ -1,5 +1,6 @@
 import json
 import logging
+import signal
 
 import pytest
 from tests.training.made import QUICK, dataset, poses
@@ -7,6 +8,7 @@ from typer.testing import CliRunner
 
 import geovis_edge as gv
 from geovis_edge.cli.main import app
+from geovis_edge.training.batches import Batches
 
 
 @pytest.fixture
@@ -33,3 +35,18 @@ def test_a_plot_that_cannot_be_written_is_refused_before_training(geovis, tmp_pa
     with pytest.raises(gv.InputError, match="no folder"):
         geovis("train made --output m.onnx --plot no/loss.png")
     assert [path.name for path in tmp_path.iterdir()] == ["made"]
+
+
+def test_sigterm_fails_and_says_how_to_resume(geovis, tmp_path, monkeypatch):
+    make = Batches.make
+
+    def stopping(batches, epoch, index):
+        if epoch == 1:
+            signal.raise_signal(signal.SIGTERM)  # Lightning's handler is in place by now.
+        return make(batches, epoch, index)
+
+    monkeypatch.setattr(Batches, "make", stopping)
+    result = geovis("train made --output m.onnx --set batch=1 --set seconds=2 --set epochs=3")
+    assert result.exit_code == 130
+    assert "Repeat the command to resume" in result.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["m.onnx.checkpoints", "made"]

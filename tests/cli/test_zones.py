@@ -37,6 +37,7 @@ def test_it_writes_zones_and_draws_them_over_the_still(run):
     [
         ("--min-touches 99", "found no zone"),
         ("--plot z.png --still square.png", "1280x720.*300x300"),
+        ("--min-touches 1", "--force"),
         ("--plot z.txt", "picture"),
         ("--still still.jpg", "--plot"),
         ("--plot still.jpg --still still.jpg", "its own name"),

@@ -72,12 +72,21 @@ def test_each_fold_is_scored_by_its_own_model(two_groups, monkeypatch):
         (spell("z"), {"shared_classes": True}, "the model has a, b, the dataset z"),
         (spell("z"), {"rename": {"q": "a"}}, "cannot rename q: the dataset has z"),
         (spell("a", origin=500), {}, "same clock"),
+        (spell("a", id="Anna"), {}, "person Anna is labelled, but the tracks have 1"),
+        (spell("a", id="Anna"), {"given_segments": True}, "1 of 1 person ids .* match no track"),
         ([], {}, "no frame has a label"),
     ],
 )
 def test_nothing_to_score_is_an_error(labels, options, message):
     with pytest.raises(InputError, match=message):
         evaluate(one_clip(labels), Parrot([]), **options)
+
+
+def test_one_person_in_five_whom_the_tracker_missed_scores_zero():
+    clips = [make_clip(spell("a", id=id), f"clip{n}") for n, id in enumerate([1, 1, 1, 1, 2])]
+    assert evaluate(Dataset(clips), Parrot(spell("a"))).people.f1[50] == 80
+    with pytest.raises(InputError, match="1 of 4 person ids"):
+        evaluate(Dataset(clips[1:]), Parrot(spell("a")))
 
 
 def test_a_clip_is_read_to_its_end_only_once():

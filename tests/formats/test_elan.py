@@ -65,12 +65,14 @@ def test_a_damaged_file_is_refused(saved, old, new, message):
 def test_another_library_reads_what_we_write(tmp_path):
     pympi = pytest.importorskip("pympi")
     segments = [Segment("person", 7, 1, 2.5, "take", "cup"), Segment("person", 7, 2, 3, "walk")]
-    write_timeline(segments, path := tmp_path / "a.eaf", video=tmp_path / "a b.mp4")
+    write_timeline(segments, path := tmp_path / "a.eaf", video=tmp_path / "my films/café.mp4")
     document = pympi.Eaf(str(path))
     assert document.get_annotation_data_for_tier("person 7") == [(1000, 2500, "take")]
     assert document.get_annotation_data_for_tier("person2 7") == [(2000, 3000, "walk")]
     assert document.get_annotation_data_for_tier("target of person 7")[0][:3] == (1000, 2500, "cup")
-    assert document.media_descriptors[0]["MEDIA_URL"].endswith("/a%20b.mp4")
+    (media,) = document.media_descriptors
+    assert media["MEDIA_URL"] == f"file://{tmp_path}/my films/café.mp4"
+    assert media["RELATIVE_MEDIA_URL"] == "./my films/café.mp4"
 
 
 def test_a_name_that_xml_cannot_hold_is_refused(tmp_path):

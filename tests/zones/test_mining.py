@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -96,3 +97,16 @@ def test_three_shelves_and_a_table_are_found_in_real_tracks(shared_data):
     assert len(shelves) == 3
     assert np.ptp(x) < 0.03 < 0.1 < np.diff(np.sort(y)).min()
     assert table[0] > x.max() + 0.1
+
+
+@pytest.mark.parametrize(
+    ("frames", "reason"),
+    [
+        (visitors(REACHING, count=2), r"from 2 touches.*lower --min-seconds"),
+        (visitors(REACHING, id=-1), "no tracked person"),
+        (visitors(PHONE), r"for only 0 s.*no threshold.*box \[0.4\d, 0.3\d, 0.4\d, 0.3\d\]"),
+    ],
+    ids=["seldom", "untracked", "before the trunk"],
+)
+def test_finding_nothing_comes_with_its_reason(frames, reason):
+    assert re.search(reason, mine_zones(recording(frames)).why_none)

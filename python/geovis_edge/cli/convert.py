@@ -18,7 +18,7 @@ from geovis_edge.cli.inputs import (
     SkeletonName,
     read_input,
 )
-from geovis_edge.cli.outputs import check_outputs
+from geovis_edge.cli.outputs import Force, check_outputs, check_unused, save
 from geovis_edge.cli.tables import printable
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.errors import InputError
@@ -39,6 +39,7 @@ _OUTPUTS = (
 def convert(
     inputs: Annotated[list[str], typer.Argument(help="A video, or other tools' files.")],
     output: Annotated[Path, typer.Option("--output", "-o", help=f"{_OUTPUTS}.")],
+    force: Force = False,
     fps: Fps = None,
     size: Size = None,
     skeleton: SkeletonName = None,
@@ -76,12 +77,12 @@ def convert(
     from geovis_edge.formats.dataset import write_dataset
     from geovis_edge.formats.published import read_published_dataset
     from geovis_edge.formats.timeline import read_timeline, write_timeline
-    from geovis_edge.formats.zones import read_zones, write_zones
+    from geovis_edge.formats.zones import read_layout, write_zones
     from geovis_edge.tracking.naming import name_segments
 
     kind = _kind_of(output, inputs)
     if kind != "dataset":
-        check_outputs([*inputs, places], output)
+        check_outputs([*inputs, places, video, detector, pose, appearance], output)
     for option, value, fits in (
         ("--tier", tier, kind == "timeline"),
         ("--observation", observation, kind == "timeline"),
@@ -103,16 +104,17 @@ def convert(
             appearance=appearance,
             models=models,
         )
-        written = _convert_tracks(tracks, ids, places, output)
+        written = _convert_tracks(tracks, ids, places, output, force)
     elif kind == "timeline":
         timeline = name_segments(
             read_timeline(inputs[0], _parse_tiers(tier or ()), observation), ids
         )
-        write_timeline(timeline, output, video)
+        save(output, lambda path: write_timeline(timeline, path, video), force)
         names = list(dict.fromkeys(id for _, id in timeline.by_entity()))
         written = f"{len(timeline)} segments of {_listed(names)}"
     elif kind == "zones":
-        write_zones(zones := read_zones(inputs[0]), output)
+        zones, areas = read_layout(inputs[0])
+        save(output, lambda path: write_zones(zones, path, areas), force)
         written = f"the zones {_listed([zone.name for zone in zones])}"
     else:
         write_dataset(dataset := read_published_dataset(inputs[0]), output)
@@ -130,7 +132,7 @@ def _kind_of(output: Path, inputs: Sequence[str]) -> str:
 
 
 def _convert_tracks(
-    tracks: Tracks, ids: Mapping[str, list[str]], places: Path | None, output: Path
+    tracks: Tracks, ids: Mapping[str, list[str]], places: Path | None, output: Path, force: bool
 ) -> str:
     from geovis_edge.formats.tracks_jsonl import TrackWriter, write_tracks
     from geovis_edge.formats.zones import read_zones
@@ -140,6 +142,9 @@ def _convert_tracks(
     if isinstance(tracks, VideoTracks) and tracks.live:
         if ids or places:
             raise InputError("--person and --places need a whole recording. Record it first.")
+        if force:
+            output.write_bytes(b"")
+        check_unused(output)
         print("Recording. Ctrl-C ends it.", file=sys.stderr)
         with (
             TrackWriter(output, tracks.skeleton, tracks.size) as writer,
@@ -150,7 +155,7 @@ def _convert_tracks(
         return tracks.status.summary().rstrip(".")
     if ids or places:
         tracks = name_people(tracks, ids, read_zones(places) if places else ())
-    frames, people, objects = write_tracks(tracks, output)
+    frames, people, objects = save(output, lambda path: write_tracks(tracks, path), force)
     return f"{frames} frames; people: {_listed(people)}; objects: {_listed(objects)}"
 
 

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import signal
 import sys
 from typing import Annotated
 
@@ -43,12 +44,21 @@ def _geovis(
     """Who does what, to which object, from when to when."""
 
 
+def _stop(number: int, _: object) -> None:
+    # `timeout` and service managers signal twice, and the second must not cut the saving short.
+    signal.signal(number, lambda *_: None)
+    raise KeyboardInterrupt
+
+
 def main() -> None:
     """Run the command line."""
     # The collector's walks over all modules, most of all at exit, take a sixth of a short run.
     gc.freeze()
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # Not under nohup.
+            signal.signal(number, _stop)
     log = logging.getLogger("geovis_edge")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

@@ -1,9 +1,20 @@
-"""Checking where a command will write, before its long work."""
+"""Where a command writes: checked before its long work, and never over the user's own work."""
 
-from collections.abc import Iterable
+import filecmp
+import re
+import tempfile
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Annotated, TypeVar
 
+import typer
+
+from geovis_edge.errors import InputError
 from geovis_edge.formats.atomic import check_output
+
+T = TypeVar("T")
+
+Force = Annotated[bool, typer.Option("--force", help="Replace outputs that hold something else.")]
 
 
 def check_outputs(
@@ -18,3 +29,39 @@ def check_outputs(
         from geovis_edge.plots.figure import picture_format
 
         picture_format(plot)
+
+
+def check_unused(*outputs: Path | None) -> None:
+    """Refuse at once for a live camera, whose result could not be made a second time."""
+    for path in filter(None, outputs):
+        if _holds_something(path):
+            raise _refusal(path)
+
+
+def save(path: Path, write: Callable[[Path], T], force: bool) -> T:
+    """Call `write(path)`, but leave alone a file that someone may have labelled or corrected."""
+    if force or not _holds_something(path):
+        return write(path)
+    # In the same folder, since an .eaf says where its video is from there.
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".geovis-", suffix=path.suffix) as new:
+        result = write(Path(new.name))
+        if not _are_alike(path, Path(new.name)):
+            raise _refusal(path)
+    return result
+
+
+def _holds_something(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def _are_alike(old: Path, new: Path) -> bool:
+    if old.suffix.lower() != ".eaf":
+        return filecmp.cmp(old, new, shallow=False)
+    return len({re.sub(rb' DATE="[^"]*"', b"", path.read_bytes()) for path in (old, new)}) == 1
+
+
+def _refusal(path: Path) -> InputError:
+    return InputError(
+        f"{path} already holds something else, which would be lost. Choose another name, or"
+        " replace it with --force."
+    )

@@ -12,7 +12,7 @@ from rich.console import Console
 
 from geovis_edge.cli import inputs as options
 from geovis_edge.cli.backend_options import Backend, Precision
-from geovis_edge.cli.outputs import check_outputs
+from geovis_edge.cli.outputs import Force, check_outputs, check_unused, save
 from geovis_edge.cli.tables import print_line, printable
 from geovis_edge.cli.terminal import print_timeline
 from geovis_edge.data.timeline import Segment, Timeline
@@ -37,6 +37,7 @@ def run(
     output: Annotated[Path | None, typer.Option(help="Write the timeline: .csv or .eaf.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the timeline.")] = None,
     overlay: Annotated[Path | None, typer.Option(help="Draw the labels on a video.")] = None,
+    force: Force = False,
     fps: options.Fps = None,
     size: options.Size = None,
     skeleton: options.SkeletonName = None,
@@ -46,7 +47,7 @@ def run(
     models: options.ModelsFolder = None,
 ) -> None:
     """Tell who does what in a recording, or live until Ctrl-C."""
-    check_outputs([*inputs, model, zones], output, overlay, plot=plot)
+    check_outputs([*inputs, model, zones, detector, pose, appearance], output, overlay, plot=plot)
     recognizer = Recognizer(model, backend, precision=precision)
     card, areas = recognizer.card, read_zones(zones) if zones else []
     if not areas and not card.reads_objects and any(card.decoding.people.has_target):
@@ -70,12 +71,14 @@ def run(
         check_overlay(overlay, tracks)
     video = tracks if isinstance(tracks, VideoTracks) else None
     if video is not None and video.live:
+        if not force:
+            check_unused(output)
         timeline = _follow(recognizer, video, areas)
     else:
         timeline = recognizer.recognize(tracks, areas)
     recording = inputs[0] if video is not None and not video.live else None
     if output:
-        write_timeline(timeline, output, recording)
+        save(output, lambda path: write_timeline(timeline, path, recording), force)
     else:
         print_timeline(timeline)
     if plot:
@@ -84,7 +87,7 @@ def run(
 
         save_figure(plot_timeline(timeline), plot)
     if overlay:
-        write_overlay(overlay, tracks, timeline, areas, recording)
+        save(overlay, lambda path: write_overlay(path, tracks, timeline, areas, recording), force)
     if video is not None:
         labels = printable(", ".join(card.person_labels))
         log.info("%s The model knows only these labels: %s.", video.status.summary(), labels)

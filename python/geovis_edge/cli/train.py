@@ -30,18 +30,25 @@ def train(
     from geovis_edge.plots.figure import save_figure
     from geovis_edge.plots.losses import plot_losses
 
-    check_outputs([output], plot=plot)
+    check_outputs([output, start_from], plot=plot)
     if malformed := [change for change in changes or () if "=" not in change]:
         raise InputError(f'--set needs KEY=VALUE, but got "{malformed[0]}".')
-    trained = training.train(
-        dataset,
-        output,
-        preset,
-        exclude=exclude or (),
-        fold=fold,
-        start_from=start_from,
-        settings=dict(change.split("=", 1) for change in changes or ()),
-    )
+    try:
+        trained = training.train(
+            dataset,
+            output,
+            preset,
+            exclude=exclude or (),
+            fold=fold,
+            start_from=start_from,
+            settings=dict(change.split("=", 1) for change in changes or ()),
+        )
+    except KeyboardInterrupt:
+        print_line(
+            Console(stderr=True),
+            f"Stopped before {output} was written. Repeat the command to resume.",
+        )
+        raise
     if plot:
         save_figure(plot_losses(trained.curves), plot)
     console = Console()

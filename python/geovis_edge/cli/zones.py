@@ -7,7 +7,7 @@ import typer
 from rich.console import Console
 
 from geovis_edge.cli.inputs import Fps, Size, SkeletonName, read_input
-from geovis_edge.cli.outputs import check_outputs
+from geovis_edge.cli.outputs import Force, check_outputs, save
 from geovis_edge.cli.tables import figure, print_table
 from geovis_edge.errors import InputError
 
@@ -20,6 +20,7 @@ def zones(
     min_heat: Annotated[float, typer.Option(help="A zone's share of the hottest one's.")] = 0.08,
     min_seconds: Annotated[float, typer.Option(help="Of resting hands in a zone.")] = 5.0,
     min_touches: Annotated[int, typer.Option(help="Separate touches of a zone.")] = 3,
+    force: Force = False,
     fps: Fps = None,
     size: Size = None,
     skeleton: SkeletonName = None,
@@ -43,11 +44,8 @@ def zones(
         *recordings, min_heat=min_heat, min_seconds=min_seconds, min_touches=min_touches
     )
     if not mining.found:
-        raise InputError(
-            f"found no zone: hands reached out and rested {len(mining.places)} times, but too"
-            " seldom in one place. Record for longer, or lower --min-seconds and --min-touches."
-        )
-    write_zones(mining.zones, output)
+        raise InputError(f"found no zone: {mining.why_none}")
+    save(output, lambda path: write_zones(mining.zones, path), force)
     rows = (
         (f.zone.name, *(figure(x, 3) for x in f.zone.box), figure(f.seconds), str(f.touches))
         for f in mining.found

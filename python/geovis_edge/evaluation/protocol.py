@@ -1,6 +1,7 @@
 """Scoring a model on a dataset: which clips, which classes, which task."""
 
 import os
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from geovis_edge.data.dataset import Clip, Dataset
-from geovis_edge.data.timeline import Timeline
+from geovis_edge.data.timeline import Entity, Timeline
 from geovis_edge.errors import InputError
 from geovis_edge.evaluation.fingerprint import fingerprint
 from geovis_edge.evaluation.frame_times import keeping_times
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 FOLD = "{fold}"
 NAMES_IN_A_NOTE = 12
+MOST_UNTRACKED = 0.2
+"""Of the labelled people or objects. A tracker misses a few; more have the wrong ids."""
 
 
 def evaluate(
@@ -50,6 +53,8 @@ def evaluate(
     foreign: set[str] = set()
     known: set[str] = set()
     notes: set[str] = set()
+    labelled: Counter[Entity] = Counter()
+    untracked: dict[Entity, list[str]] = {}
 
     def results() -> Iterator[tuple[str, Clip, Timeline]]:
         for group, clip, recognizer in _runs(whole, model, only, backend, precision):
@@ -77,9 +82,19 @@ def evaluate(
                 guess = recognizer.label_segments(clip.tracks, Timeline(blank), zones=clip.zones)
             else:
                 guess = recognizer.recognize(clip.tracks, zones=clip.zones)
-            yield group, replace(clip, labels=labels), guess
+            clip = replace(clip, labels=labels)
+            labelled.update(kind for kind, _ in labels.by_entity())
+            for kind, mismatch in _untracked(clip, Timeline() if given_segments else guess):
+                untracked.setdefault(kind, []).append(mismatch)
+            yield group, clip, guess
 
     report = score_groups(results())
+    for kind, mismatches in untracked.items():
+        if len(mismatches) > MOST_UNTRACKED * labelled[kind]:
+            raise InputError(
+                f"{len(mismatches)} of {labelled[kind]} {kind} ids in the labels match no track."
+                f" {mismatches[0]} Give both the same ids, as `geovis convert --person` does."
+            )
     if shared_classes and foreign and not scored:
         raise InputError(
             f"no class is shared: the model has {_listed(known)}, the dataset {_listed(foreign)}."
@@ -97,6 +112,20 @@ def evaluate(
     return structs.replace(
         report, training_clips=sorted(seen), notes=[*first, *report.notes, *sorted(notes)]
     )
+
+
+def _untracked(clip: Clip, guess: Timeline) -> Iterator[tuple[Entity, str]]:
+    """Word each labelled id that the tracks lack. They are read only if one has no guess."""
+    labelled = clip.labels.by_entity()
+    if unanswered := labelled.keys() - guess.by_entity().keys():
+        _, people, objects = clip.tracks.census()
+        tracked = {"person": people, "object": [*objects, *(zone.name for zone in clip.zones)]}
+        for kind, id in sorted(unanswered):
+            # People can be scored on tracks that leave the objects out.
+            if id not in tracked[kind] and (kind == "person" or objects):
+                has = _listed(tracked[kind]) if tracked[kind] else "nobody"
+                where = clip.where(labelled[kind, id][0])
+                yield kind, f"{where}: {kind} {id} is labelled, but the tracks have {has}."
 
 
 def _runs(

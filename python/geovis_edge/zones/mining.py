@@ -47,6 +47,8 @@ class Mining:
     """(dwells, 2): where reaching hands rested, in fractions of the frame."""
     weights: Array
     """(dwells,): what each adds to the heat map."""
+    why_none: str = ""
+    """If no zone was found: the reason, and what would help."""
 
     @property
     def zones(self) -> list[Zone]:
@@ -79,10 +81,7 @@ def mine_zones(
     dwells = _in_sequence([find_dwells(tracks) for tracks in recordings])
     dwells = dwells[(np.abs(dwells["place"] / size - 0.5) < 0.5).all(axis=1)]
     reaches = dwells[dwells["reach"]]
-    groups = []
-    if len(reaches):
-        clusters = _cluster(dwells, min_heat)[dwells["reach"]]
-        groups = [reaches[clusters == cluster] for cluster in range(clusters.max() + 1)]
+    groups = _groups(dwells, min_heat)
     kept = sorted(
         (_box(group, size), seconds, touches)
         for group in groups
@@ -93,7 +92,42 @@ def mine_zones(
         MinedZone(Zone(f"zone{number}", box), seconds, touches)
         for number, (box, seconds, touches) in enumerate(kept, 1)
     ]
-    return Mining(found, size, reaches["place"] / size, reaches["weight"].astype(np.float64))
+    places, weights = reaches["place"] / size, reaches["weight"].astype(np.float64)
+    return Mining(found, size, places, weights, "" if found else _why_none(dwells, groups, size))
+
+
+def _groups(dwells: Dwells, min_heat: float) -> list[Dwells]:
+    """The reaches of each cluster."""
+    reaches = dwells[dwells["reach"]]
+    if not len(reaches):
+        return []
+    clusters = _cluster(dwells, min_heat)[dwells["reach"]]
+    return [reaches[clusters == cluster] for cluster in range(clusters.max() + 1)]
+
+
+def _why_none(dwells: Dwells, groups: list[Dwells], size: tuple[int, int]) -> str:
+    if groups:
+        best = max(groups, key=len)
+        return (
+            f"the most used place has only {best['seconds'].sum():.1f} s from {_touches(best)}"
+            " touches. Record for longer, or lower --min-seconds and --min-touches."
+        )
+    if not len(dwells):
+        return (
+            "no tracked person stood still with a raised hand in sight. The tracks need ids,"
+            " hands, and at least one frame a second."
+        )
+    rested, reached = dwells["seconds"].sum(), dwells["seconds"][dwells["reach"]].sum()
+    if reached >= _REACH_SHARE * rested:
+        return (
+            f"hands reached out for {reached:.1f} s, but not often to one place. Record for longer."
+        )
+    return (
+        f"raised hands rested for {rested:.0f} s, but reached out from the body for only"
+        f" {reached:.0f} s. When people face the camera, a hand on a table looks like one that"
+        " holds a phone, and no threshold changes that. Write the zone into the file, or draw it."
+        f" The hands rested in the box {[round(side, 2) for side in _box(dwells, size)]}."
+    )
 
 
 def _in_sequence(recordings: list[Dwells]) -> Dwells:

@@ -2,6 +2,7 @@
 
 import math
 import mimetypes
+import os
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timezone
@@ -44,10 +45,7 @@ def write_elan(timeline: Timeline, path: PathLike, video: PathLike | None = None
         _add_tier(root, order, name, segments, origin, numbers)
     order[:] = sorted(order, key=lambda slot: int(slot.attrib["TIME_VALUE"]))
     if video is not None:
-        kind = mimetypes.guess_type(video)[0] or "video/*"
-        SubElement(
-            header, "MEDIA_DESCRIPTOR", MEDIA_URL=Path(video).absolute().as_uri(), MIME_TYPE=kind
-        )
+        SubElement(header, "MEDIA_DESCRIPTOR", _media(Path(video), Path(path).parent))
     SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(next(numbers) - 1)
     if origin:
         SubElement(header, "PROPERTY", NAME=ORIGIN_PROPERTY).text = str(origin)
@@ -55,6 +53,17 @@ def write_elan(timeline: Timeline, path: PathLike, video: PathLike | None = None
     indent(root)
     with atomic_output(path) as draft:
         ElementTree(root).write(draft, encoding="UTF-8", xml_declaration=True)
+
+
+def _media(video: Path, folder: Path) -> dict[str, str]:
+    """Plain paths: ELAN calls them URLs, but does not decode %20."""
+    video = video.parent.resolve() / video.name
+    relative = os.path.relpath(video, folder.resolve())
+    return {
+        "MEDIA_URL": _checked(f"file://{video}"),
+        "RELATIVE_MEDIA_URL": relative if relative.startswith("../") else f"./{relative}",
+        "MIME_TYPE": mimetypes.guess_type(video)[0] or "video/*",
+    }
 
 
 def _tiers(timeline: Timeline) -> Iterator[tuple[str, list[Segment]]]:
