@@ -13,8 +13,8 @@ Ids = Sequence[Id | None] | NDArray[Any]
 
 
 def is_tracked(id: Id | None) -> bool:
-    """None and -1 mean "not yet tracked"."""
-    return id not in (None, -1, "-1")
+    """None and -1 mean "not yet tracked", as does DeepStream's -1 without a sign."""
+    return id not in (None, -1, "-1", 2**64 - 1, "18446744073709551615")
 
 
 class Frame(msgspec.Struct, eq=False, gc=False):

@@ -20,12 +20,16 @@ class Segment(msgspec.Struct, frozen=True, gc=False):
     label: str
     target: Id | None = None
     confidence: float | None = None
+    first_id: Id | None = None
+    """The id under which this person was first seen, if it was another. Files do not hold it."""
 
 
 class Timeline(Sequence[Segment]):
     """Segments in order: people before objects, then by start."""
 
-    def __init__(self, segments: Iterable[Segment] = ()) -> None:
+    def __init__(self, segments: Iterable[Segment] = (), labels: tuple[str, ...] = ()) -> None:
+        self.labels = labels
+        """All that the model could have said of a person, if a model made the timeline."""
         self._segments = sorted(segments, key=lambda s: (s.entity != "person", s.start, str(s.id)))
 
     @overload

@@ -4,6 +4,7 @@ import msgspec
 
 from geovis_edge.data.frame import Id
 from geovis_edge.data.timeline import Segment
+from geovis_edge.errors import InputError
 
 
 class Guess(msgspec.Struct, frozen=True, gc=False):
@@ -25,3 +26,23 @@ class Update(msgspec.Struct, frozen=True, gc=False):
     started: list[Segment]
     """Final and backdated; `end` is None."""
     ended: list[Segment]
+    labels: tuple[str, ...] = ()
+    """All that the model can say of a person."""
+
+
+class ByCamera(dict[int, list[Segment]]):
+    """Holds only the cameras that have segments. Any other gives an empty list."""
+
+    def __missing__(self, camera: int) -> list[Segment]:
+        return []
+
+
+class News(msgspec.Struct, frozen=True, eq=False):
+    """What one step of many cameras brought, by each camera's place in the call."""
+
+    started: ByCamera
+    ended: ByCamera
+    refused: dict[int, InputError]
+    """These cameras are as they were. The others have stepped."""
+    problems: dict[int, str | None]
+    """Each `Stream.problem` that changed."""

@@ -96,7 +96,7 @@ class Recognizer:
         if not isinstance(tracks, Tracks):
             tracks = read_tracks(tracks)
         camera = camera_for(self.card.features, tracks.skeleton, tracks.size, zones)
-        return Timeline(self._engine.recognize(camera, tracks))
+        return Timeline(self._engine.recognize(camera, tracks), self.card.person_labels)
 
     def label_segments(
         self, tracks: Tracks | PathLike, segments: Timeline, zones: Zones = None
