@@ -49,7 +49,7 @@ python310-check: .venv/tools ## Install on Python 3.10 beside numpy 1.23, and te
 
 benchmark: .venv/tools ## Time a frame, beside the peers
 	$(PIP) openvino
-	$(BIN)/python -m benchmarks.latency
+	$(BIN)/python benchmarks/latency.py
 
 gpu-check: ## With no network: build for this GPU, test, sanitize, time, and write a report
 	$(firstword $(wildcard $(BIN)/python) $(PYTHON)) -m benchmarks.gpu.check $(REPORT)

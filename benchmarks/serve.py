@@ -34,7 +34,7 @@ from geovis_edge.data.update import Update
 from geovis_edge.formats.tracks_jsonl import write_tracks
 from geovis_edge.formats.zones import write_zones
 from geovis_edge.serve import read_site, serve
-from geovis_edge.serve.camera import Camera
+from geovis_edge.serve.cameras.camera import Camera
 from geovis_edge.simulation.lobby import simulate_crowd
 
 RATE, PEOPLE, SCENES, SCENE_SECONDS = 10, 3, 8, 120

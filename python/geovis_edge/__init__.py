@@ -13,6 +13,8 @@ from geovis_edge.data.update import Guess, Update
 from geovis_edge.data.zone import Area, Zone
 from geovis_edge.errors import BackendError, GeoVisError, InputError, ModelError
 from geovis_edge.formats.dataset import read_dataset, write_dataset
+from geovis_edge.formats.events import read_events, write_events
+from geovis_edge.formats.rules import read_rules
 from geovis_edge.formats.timeline import read_timeline, write_timeline
 from geovis_edge.formats.tracks import read_tracks
 from geovis_edge.formats.tracks_jsonl import TrackWriter, write_tracks
@@ -53,10 +55,13 @@ __all__ = [
     "Zone",
     "read_areas",
     "read_dataset",
+    "read_events",
+    "read_rules",
     "read_timeline",
     "read_tracks",
     "read_zones",
     "write_dataset",
+    "write_events",
     "write_timeline",
     "write_tracks",
     "write_zones",

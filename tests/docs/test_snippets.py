@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import threading
+from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -20,9 +21,9 @@ from typer.testing import CliRunner
 import geovis_edge as gv
 from geovis_edge import serve
 from geovis_edge.cli.main import app
-from geovis_edge.serve.inbox import Inbox
-from geovis_edge.serve.lines import parse_frame
-from geovis_edge.serve.record import Record
+from geovis_edge.serve.cameras.inbox import Inbox
+from geovis_edge.serve.cameras.lines import parse_frame
+from geovis_edge.serve.history.record import Record
 from geovis_edge.training import run as training
 
 ONLY_CHECKED = re.compile(r"make |pip install |python3? (-m benchmarks|examples/)|.*://")
@@ -91,6 +92,9 @@ def run(words, where):
     if words[0] in ("cp", "mkdir"):
         return subprocess.check_output(words, text=True)
     assert words[0] == "geovis", f"{where}: {words[0]} is not run here. Say what it needs."
+    for option, value in pairwise(words):
+        if option in ("--output", "-o", "--events") and Path(value).is_file():
+            Path(value).unlink()  # A sample of that name would be kept, as the user's work is.
     result = CliRunner().invoke(app, words[1:], catch_exceptions=False)
     assert result.exit_code == 0, f"{where}: {result.output}"
     return result.stdout
@@ -108,6 +112,8 @@ def read_file(block, monkeypatch):
         assert gv.read_dataset(path.parent).folds()
     elif path.name == "event.json":
         assert msgspec.json.decode(block.text, type=Message).after.end_reason
+    elif path.name == "rules.toml":
+        assert gv.read_rules(path)
     elif path.suffix == ".toml":
         for name in re.findall(r"\{(GEOVIS_\w+)\}", block.text):
             monkeypatch.setenv(name, "sixteen-characters")

@@ -1,4 +1,5 @@
 import tracemalloc
+from itertools import groupby, pairwise
 
 import msgspec
 import numpy as np
@@ -101,9 +102,19 @@ def test_a_service_can_see_what_is_in_use():
         events.push(update)
         in_use += [update.time] * (events.in_use == {"atm"})
         ongoing += [update.time] * [(e.start, e.end) for e in events.ongoing].count((5, None))
-    assert (in_use[0], in_use[-1]) == pytest.approx((5.8, 35), abs=0.25)
+    assert (in_use[0], in_use[-1]) == pytest.approx((5.8, 35.8), abs=0.25)
     assert np.diff(in_use).max() < 0.25
     assert (ongoing[0], ongoing[-1]) == pytest.approx((12.3, 39.3), abs=0.25)
+
+
+def test_in_use_goes_on_once_for_a_visit_that_starts_in_flickers():
+    flickers = [using(1, start, start + 0.6) for start in (0, 2, 4, 9.5)]
+    pauses = [doing("standing", 1, a.end, b.start) for a, b in pairwise(flickers)]
+    events, states = Events(), []
+    for update in updates([*flickers, *pauses]):
+        events.push(update)
+        states.append(bool(events.in_use))
+    assert [state for state, _ in groupby(states)] == [False, True, False]
 
 
 def test_close_ends_an_open_visit_once_and_starts_afresh():

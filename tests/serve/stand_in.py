@@ -12,7 +12,7 @@ import numpy as np
 from geovis_edge.runtime.card import Card, Decoding, Features, Labels
 from geovis_edge.runtime.recognizer import Recognizer
 from geovis_edge.serve import read_site, serve
-from geovis_edge.serve.record import Record
+from geovis_edge.serve.history.record import Record
 
 HEADER = json.dumps({"skeleton": "coco17", "size": [640, 480]})
 ZONES = [

@@ -8,7 +8,7 @@ from tests.serve.peers import ask, events_of, eventually
 from tests.video.rtsp import MEDIAMTX, PASSWORD, LoopbackCamera
 from tests.video.scenes import SIZE, ColourDetector, ColourPose
 
-from geovis_edge.serve import feed
+from geovis_edge.serve.cameras import feed
 from geovis_edge.video import read_video
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 
-from geovis_edge.serve.hands import Hands
-from geovis_edge.serve.lines import View
+from geovis_edge.serve.cameras.hands import Hands
+from geovis_edge.serve.cameras.lines import View
 from geovis_edge.simulation.lobby import simulate_lobby
 from geovis_edge.tracking.boxes import overlaps
 

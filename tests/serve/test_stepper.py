@@ -8,11 +8,11 @@ from tests.serve.stand_in import AT_ATM, AT_DESK, CARD, CONFIDENCE, HEADER, ZONE
 
 from geovis_edge.data.zone import Zone
 from geovis_edge.runtime.recognizer import Recognizer
-from geovis_edge.serve.camera import Camera, Outlets
-from geovis_edge.serve.inbox import MOST_FRAMES
+from geovis_edge.serve.cameras.camera import Camera, Layout, Outlets
+from geovis_edge.serve.cameras.inbox import MOST_FRAMES
+from geovis_edge.serve.cameras.stepper import Stepper
 from geovis_edge.serve.problems import Problems
 from geovis_edge.serve.settings import CameraSettings
-from geovis_edge.serve.stepper import Stepper
 
 
 class Rig:
@@ -31,9 +31,9 @@ class Rig:
         stepper, zones = self.stepper, [Zone(**zone) for zone in ZONES]
         outlets = Outlets(self.records.append, lambda *_: None, self.problems)
         settings = CameraSettings(topic="t", **settings)
-        camera = Camera(name, settings, stepper.recognizer, zones, outlets, stepper.filled, hands)
+        camera = Camera(name, settings, stepper.model, Layout(zones, ()), outlets, hands)
         camera.receive(header.encode(), True)
-        stepper.cameras.append(camera)
+        stepper.add(camera)
         return camera
 
     def play(self, camera, frames):
@@ -106,7 +106,7 @@ def test_cameras_share_a_step_and_a_bad_or_silent_one_holds_up_no_other(rig):
 def test_a_bad_message_is_reported_and_the_visit_goes_on(rig, payload, message):
     camera, user = rig.camera(), {1: AT_ATM}
     rig.play(camera, [*lines(0, 4, user), payload, *lines(4.1, 8, user), *lines(8.1, 18)])
-    assert message in rig.problems.current()["frames of 'door'"]
+    assert message in rig.problems.current()['frames of "door"']
     assert [length(event) for event in rig.ended] == [8]
 
 
@@ -117,7 +117,7 @@ def test_frames_need_a_header_or_settings_and_retained_ones_are_left_out(rig):
         camera.receive(line(0).encode(), True)
         rig.play(camera, lines(0, 0.2))
     assert (bare.frames, described.frames) == (0, 3)
-    assert "before any header" in rig.problems.current()["frames of 'bare'"]
+    assert "before any header" in rig.problems.current()['frames of "bare"']
 
 
 @pytest.mark.parametrize(
@@ -135,18 +135,18 @@ def test_a_camera_that_dies_or_freezes_goes_offline_with_its_events_and_comes_ba
     assert not camera.online
     assert not any(camera.in_use.values())
     assert [event.end_reason for event in rig.ended] == ["offline"]
-    assert "offline" in rig.problems.current()["camera 'door'"]
+    assert "offline" in rig.problems.current()['camera "door"']
     rig.play(camera, lines(30, 31, {1: AT_DESK}))
     assert camera.online
     assert camera.in_use == {"atm": False, "desk": True}
-    assert "camera 'door'" not in rig.problems.current()
+    assert 'camera "door"' not in rig.problems.current()
 
 
 @pytest.mark.parametrize("restart", [0, 9e6])
 def test_a_sender_whose_clock_jumps_is_followed(rig, restart):
     camera, user, began = rig.camera(), {1: AT_ATM}, time.time()
     rig.play(camera, lines(900, 904.9, user) + lines(restart, restart + 6, user))
-    camera.stop()
+    camera.stop("stopped")
     assert [length(event) for event in rig.ended] == [4.9, 6]
     assert [event.start_time - began for event in rig.ended] == pytest.approx([0, 5], abs=0.01)
 

@@ -8,7 +8,7 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from geovis_edge.serve.camera import Camera
+from geovis_edge.serve.cameras.camera import Camera
 from geovis_edge.serve.history.recorder import Recorder
 from geovis_edge.serve.history.store import Store
 from geovis_edge.serve.problems import Problems

@@ -13,27 +13,21 @@ from functools import partial
 
 from geovis_edge.errors import InputError
 from geovis_edge.runtime.recognizer import Recognizer
-from geovis_edge.serve.broker import Broker
-from geovis_edge.serve.camera import Camera, Outlets
-from geovis_edge.serve.delivery import Delivery
-from geovis_edge.serve.feed import Feed
+from geovis_edge.serve.cameras.camera import Camera, Outlets
+from geovis_edge.serve.cameras.fleet import Fleet
+from geovis_edge.serve.delivery.broker import Broker
+from geovis_edge.serve.delivery.outbox import Delivery
+from geovis_edge.serve.delivery.webhook import post
+from geovis_edge.serve.history.recorder import Recorder
+from geovis_edge.serve.history.store import Store
 from geovis_edge.serve.metrics import Metrics
 from geovis_edge.serve.problems import Problems
-from geovis_edge.serve.recorder import Recorder
 from geovis_edge.serve.settings import Site
 from geovis_edge.serve.site_file import blaming
-from geovis_edge.serve.stepper import Stepper
-from geovis_edge.serve.store import Store
 from geovis_edge.serve.web.api import Api
 from geovis_edge.serve.web.server import WebServer
-from geovis_edge.serve.webhook import post
+from geovis_edge.serve.workers import Work, Worker, stop
 from geovis_edge.serve.zone_files import ZoneFiles
-
-Work = Callable[[threading.Event], None]
-"""Runs until the event is set."""
-
-_HANDS_BYTES, _HANDS_BYTES_FOR_ONE = 64 << 20, 16 << 20
-_STOP_SECONDS = 3.0
 
 logger = logging.getLogger(__name__)
 
@@ -42,10 +36,12 @@ class Service:
     """Runs a site in the background, from `with` to its end. A mistake is raised at the start."""
 
     def __init__(self, site: Site, load_model: Callable[[str], Recognizer] = Recognizer) -> None:
-        self._site, self._load_model = site, load_model
+        self.site, self._load_model = site, load_model
         self.problems = Problems()
         self.cameras: dict[str, Camera] = {}
+        """In the site's order, but for those added since. Copy it to go through it."""
         self.url = ""
+        self._applying = threading.Lock()
         self.failure: BaseException | None = None
         """What ended one of the threads. The service is then no longer whole."""
 
@@ -59,8 +55,20 @@ class Service:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
+    def apply(self, site: Site) -> None:
+        """Add, change and remove cameras to match `site`, from any thread.
+
+        A mistake is raised, and changes nothing. A changed camera's open events end.
+        """
+        with self._applying:
+            for key in Site.__struct_fields__:
+                if key != "cameras" and getattr(site, key) != getattr(self.site, key):
+                    raise InputError(f"{key}: this change needs a restart of the service.")
+            self._fleet.prepare(site)()
+            self.site = site
+
     def _start(self) -> None:
-        site, problems = self._site, self.problems
+        site, problems = self.site, self.problems
         broker = Broker(site.mqtt, problems) if site.mqtt else None
         senders: dict[str, Callable[[bytes], None]] = {"mqtt": broker.send} if broker else {}
         if site.webhook:
@@ -74,29 +82,33 @@ class Service:
                 delivery.due.set()
 
         recorder = Recorder(store, site.database, problems, wake_deliveries)
-        metrics, zone_files = Metrics(self.cameras, store, recorder, problems), ZoneFiles(site)
-        outlets = Outlets(recorder.add, broker.show if broker else lambda *_: None, problems)
-        steppers, feeds = self._add_cameras(zone_files, outlets, metrics), {}
-        for name, camera in self.cameras.items():
-            if camera.settings.source is not None:
-                feeds[f"feed {name}"] = Feed(camera, camera.settings.source).run
-            elif broker and camera.settings.topic:
-                broker.listen(camera.settings.topic, camera.receive)
-        app = Api(self.cameras, store, zone_files, metrics, problems).app(site.http.token)
+        metrics = Metrics(self.cameras, store, recorder, problems)
+        show = (lambda *state: broker.show(*state[:3])) if broker else lambda *_: None
+        outlets = Outlets(recorder.add, show, problems)
+        fleet = self._fleet = Fleet(
+            self.cameras,
+            self._load_model,
+            outlets,
+            broker,
+            metrics.latency.observe,
+            self._start_worker,
+        )
+        start_cameras = fleet.prepare(site)
+        app = Api(self.cameras, store, ZoneFiles(site), metrics, problems).app(site.http.token)
         server = self._stack.enter_context(closing(WebServer(site.http, app)))
         self.url = server.url
 
+        start_cameras()
         # Stopping goes backwards, so the last events are ended, then stored, then delivered.
         if broker:
             self._run({"broker": broker.run})
         self._run({delivery.name: delivery.run for delivery in deliveries}, wake_deliveries)
         self._run({"recorder": recorder.run})
-        self._run({f"model {model}": stepper.run for model, stepper in steppers.items()})
-        self._run(feeds)
+        self._stack.callback(fleet.close)
         self._run({"http": server.run_until})
 
     def _open_store(self, receivers: list[str]) -> Store:
-        path = self._site.database.path
+        path = self.site.database.path
         path.parent.mkdir(parents=True, exist_ok=True)
         # A second service would end this one's open events. The kernel frees the lock at a crash.
         lock = self._stack.enter_context(path.with_name(f"{path.name}.lock").open("a"))
@@ -106,50 +118,15 @@ class Service:
             raise InputError(f"another service is using {path}.") from None
         return self._stack.enter_context(closing(Store(path, receivers)))
 
-    def _add_cameras(
-        self, zone_files: ZoneFiles, outlets: Outlets, metrics: Metrics
-    ) -> dict[str, Stepper]:
-        steppers: dict[str, Stepper] = {}
-        budget = min(_HANDS_BYTES // max(len(self._site.cameras), 1), _HANDS_BYTES_FOR_ONE)
-        for name, settings in self._site.cameras.items():
-            if settings.model not in steppers:
-                with blaming(f"cameras.{name}.model"):
-                    recognizer = self._load_model(settings.model)
-                    recognizer.stream(recognizer.card.joints, (1, 1))  # Refuses an offline model.
-                steppers[settings.model] = Stepper(recognizer, metrics.latency.observe)
-            if settings.still and not settings.still.is_file():
-                raise InputError(f"cameras.{name}.still: there is no file {settings.still}.")
-            stepper, zones = steppers[settings.model], zone_files.read(name)
-            self.cameras[name] = Camera(
-                name, settings, stepper.recognizer, zones, outlets, stepper.filled, budget
-            )
-            stepper.cameras.append(self.cameras[name])
-        return steppers
-
     def _run(self, works: Mapping[str, Work], wake: Callable[[], None] = lambda: None) -> None:
-        stopping = threading.Event()
+        workers = [self._start_worker(name, work) for name, work in works.items()]
+        self._stack.callback(stop, workers, wake)
 
-        def guarded(work: Work) -> None:
-            try:
-                work(stopping)
-            except BaseException as error:
-                self.failure = self.failure or error
+    def _start_worker(self, name: str, work: Work) -> Worker:
+        return Worker(name, work, self._fail)
 
-        def stop() -> None:
-            stopping.set()
-            wake()
-            # A thread that waits for a dead camera or receiver is left behind.
-            deadline = time.monotonic() + _STOP_SECONDS
-            for thread in threads:
-                thread.join(max(deadline - time.monotonic(), 0))
-
-        threads = [
-            threading.Thread(target=guarded, args=[work], name=name, daemon=True)
-            for name, work in works.items()
-        ]
-        for thread in threads:
-            thread.start()
-        self._stack.callback(stop)
+    def _fail(self, error: BaseException) -> None:
+        self.failure = self.failure or error
 
 
 def serve(site: Site, load_model: Callable[[str], Recognizer] = Recognizer) -> None:

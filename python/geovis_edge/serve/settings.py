@@ -3,7 +3,7 @@
 import re
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct, field
@@ -14,6 +14,8 @@ from geovis_edge.data.tracks import picture_size
 
 Seconds = Annotated[float, Meta(ge=0, le=86400)]
 Text = Annotated[str, Meta(min_length=1, max_length=4096)]
+Megabytes = Annotated[float, Meta(gt=0, le=10**7)]
+EvidenceKind = Literal["memory", "skeletons", "pictures"]
 Token = Annotated[str, Meta(min_length=16, pattern=r"\A[!-~]+\Z")]
 
 
@@ -48,6 +50,8 @@ class Database(_Table, frozen=True):
     path: Path = Path("geovis.db")
     retain_days: Annotated[float, Meta(gt=0, le=36500)] = 30
     max_events: Annotated[int, Meta(ge=1, le=10**12)] = 1_000_000
+    max_replays_mb: Megabytes = 1000
+    max_pictures_mb: Megabytes = 1000
 
 
 class Mqtt(_Table, frozen=True):
@@ -61,9 +65,12 @@ class Mqtt(_Table, frozen=True):
     tls_ca_certs: Path | None = None
     tls_client_cert: Path | None = None
     tls_client_key: Path | None = None
+    discovery: bool = False
+    discovery_prefix: Text = "homeassistant"
 
     def __post_init__(self) -> None:
         _check_topic("topic_prefix", self.topic_prefix)
+        _check_topic("discovery_prefix", self.discovery_prefix)
         if re.search(r"[/@\s]|^[^:]*:[^:]*$", self.host):
             raise ValueError("host must be a name or an address alone; port has a key of its own")
         if self.password and not self.user:
@@ -96,10 +103,12 @@ class CameraSettings(_Table, frozen=True):
     model: Text = "lobby"
     zones: Path | None = None
     still: Path | None = None
-    labels: Annotated[list[str], Meta(min_length=1)] | None = None
-    min_duration: Seconds = 3.0
-    max_gap: Seconds = 5.0
+    labels: list[str] | None = None
+    min_duration: Seconds | None = None
+    max_gap: Seconds | None = None
     rules: list[Rule] = []
+    evidence: EvidenceKind | None = None
+    rotate: Literal[0, 90, 180, 270] = 0
     timeout: Annotated[float, Meta(gt=0, le=86400)] = 5.0
     frozen_after: Seconds = 60.0
     detector: Path | None = None
@@ -122,6 +131,11 @@ class CameraSettings(_Table, frozen=True):
             Skeleton.of(self.skeleton)
             picture_size(self.size)
 
+    @property
+    def origin(self) -> tuple[object, ...]:
+        """What decides where things are in the picture."""
+        return self.source, self.topic, self.skeleton, self.size, self.rotate
+
 
 _VIDEO_KEYS = ("detector", "pose", "appearance", "threads")
 
@@ -132,6 +146,7 @@ class Site(_Table, frozen=True):
     database: Database = field(default_factory=Database)
     mqtt: Mqtt | None = None
     webhook: Webhook | None = None
+    evidence: EvidenceKind = "memory"
 
     def __post_init__(self) -> None:
         for name, camera in self.cameras.items():

@@ -15,11 +15,11 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from geovis_edge.data.zone import Zone
-from geovis_edge.serve.camera import Camera
-from geovis_edge.serve.history_csv import history_csv
+from geovis_edge.serve.cameras.camera import Camera
+from geovis_edge.serve.history.spreadsheet import history_csv
+from geovis_edge.serve.history.store import Query, Store
 from geovis_edge.serve.metrics import Metrics
 from geovis_edge.serve.problems import Problems
-from geovis_edge.serve.store import Query, Store
 from geovis_edge.serve.web import views
 from geovis_edge.serve.web.answers import ERRORS, error_answer, json_answer, read_body
 from geovis_edge.serve.web.guard import Guard
@@ -84,7 +84,7 @@ class Api:
         camera = self._camera(request)
         if (still := camera.settings.still) and still.is_file():
             return FileResponse(still)
-        if (picture := views.snapshot(camera)) is None:
+        if (picture := camera.picture()) is None:
             raise HTTPException(404, "this camera has no picture.")
         return Response(picture, media_type="image/jpeg")
 
@@ -97,7 +97,7 @@ class Api:
         if request.method == "PUT":
             zones = (await read_body(request, _Zones)).zones
             await run_in_threadpool(self._zone_files.save, camera, zones)
-        return json_answer({"zones": camera.zones})
+        return json_answer({"zones": camera.layout.zones})
 
     def _events(self, request: Request) -> Response:
         events, cursor = self._store.find(_query(request))

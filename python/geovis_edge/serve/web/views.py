@@ -1,6 +1,5 @@
 """A camera as the API shows it."""
 
-import io
 from functools import lru_cache
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from geovis_edge.data.bones import bones
 from geovis_edge.plots.colours import label_colours
-from geovis_edge.serve.camera import Camera
+from geovis_edge.serve.cameras.camera import Camera
 
 _bones, _colours = lru_cache(bones), lru_cache(label_colours)
 
@@ -22,9 +21,9 @@ def describe(camera: Camera) -> dict[str, Any]:
         "size": view and view.size,
         "joints": view and view.skeleton.joints,
         "bones": view and _bones(view.skeleton),
-        "zones": camera.zones,
+        "zones": camera.layout.zones,
         "in_use": _in_use(camera),
-        "event_labels": camera.labels,
+        "event_labels": [label for rule in camera.rules for label in rule.labels],
         "colours": _colours(camera.recognizer.card.person_labels),
         "has_picture": bool(camera.settings.still or camera.video),
     }
@@ -33,7 +32,7 @@ def describe(camera: Camera) -> dict[str, Any]:
 def live(camera: Camera) -> dict[str, Any]:
     """The newest frame, with the newest guess for everyone in it."""
     people, objects = [], []
-    if newest := camera.newest:
+    if newest := camera.newest():
         frame, update = newest
         guesses = {str(id): guess for id, guess in update.people.items()}
         people = [
@@ -47,15 +46,6 @@ def live(camera: Camera) -> dict[str, Any]:
         "people": people,
         "objects": objects,
     }
-
-
-def snapshot(camera: Camera) -> bytes | None:
-    """A video source's newest picture as a JPEG, made in memory."""
-    if camera.video is None or (picture := camera.video.picture) is None:
-        return None
-    file = io.BytesIO()
-    picture.save(file, "JPEG", quality=85)
-    return file.getvalue()
 
 
 def _in_use(camera: Camera) -> list[str]:

@@ -6,7 +6,7 @@ from collections import deque
 
 from geovis_edge.data.frame import Frame
 from geovis_edge.errors import InputError
-from geovis_edge.serve.lines import LARGEST_MESSAGE, View, is_header, parse_header
+from geovis_edge.serve.cameras.lines import LARGEST_MESSAGE, View, is_header, parse_header
 
 MOST_FRAMES = 256
 LONGEST_WAIT = 1.0

@@ -1,5 +1,6 @@
 """A camera's recent skeletons, kept in memory to draw the heat map and to suggest zones."""
 
+from collections.abc import Sequence
 from math import inf
 from typing import Any
 
@@ -7,12 +8,16 @@ import numpy as np
 
 from geovis_edge.data.chunk import Chunk, Sightings, plain_ids
 from geovis_edge.data.frame import Frame, is_tracked
+from geovis_edge.data.joints import locate_joints
 from geovis_edge.data.tracks import Tracks
-from geovis_edge.serve.lines import View
+from geovis_edge.data.zone import Zone
+from geovis_edge.serve.cameras.lines import View
 from geovis_edge.zones import mine_zones
 
 _PERIOD = 0.24  # The miner averages over half a second, for which two frames are enough.
 _GRID = 64
+_LIMBS = ("left_ankle", "right_ankle", "left_wrist", "right_wrist")
+_RECENT_ROWS, _ENOUGH_FEET = 512, 80  # Both feet for ten seconds.
 
 
 class Hands:
@@ -37,6 +42,22 @@ class Hands:
                 row["time"], row["id"] = time, hash(str(id))
                 row["keypoints"][:, : keypoints.shape[1]] = keypoints
                 self._written += 1
+
+    def on_floor(self, zones: Sequence[Zone]) -> list[str]:
+        """The zones in which feet have lately been more often than hands."""
+        if not zones or not self._written:
+            return []
+        count = min(self._written, len(self._rows), _RECENT_ROWS)
+        rows = self._rows.take(range(self._written - count, self._written), mode="wrap")
+        limbs = locate_joints(rows["keypoints"], self.view.skeleton, _LIMBS) / self.view.size
+        x, y = limbs.transpose(2, 1, 0)
+        found = []
+        for zone in zones:
+            left, top, right, bottom = zone.box
+            inside = (left < x) & (x < right) & (top < y) & (y < bottom)
+            if np.count_nonzero(inside[:2]) > max(np.count_nonzero(inside[2:]), _ENOUGH_FEET):
+                found.append(zone.name)
+        return found
 
     def survey(self) -> dict[str, Any]:
         """The zones to suggest, and the heat as [x, y, share of the hottest cell]."""

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.errors import GeoVisError, InputError, needs_extra
 from geovis_edge.formats.tracks import read_tracks
-from geovis_edge.serve.camera import Camera
-from geovis_edge.serve.lines import View
+from geovis_edge.serve.cameras.camera import Camera
+from geovis_edge.serve.cameras.lines import View
 from geovis_edge.serve.site_file import blaming
 from geovis_edge.video import VideoTracks, is_video, read_video
 from geovis_edge.video.source import Source
@@ -58,9 +58,14 @@ class Feed:
             except Exception as error:  # One source must not end the other cameras.
                 # A decoder's own message may hold the address with its password.
                 is_ours = isinstance(error, GeoVisError)
-                self._camera.silence = str(error) if is_ours else f"{type(error).__name__}."
+                self._camera.source_error = str(error) if is_ours else f"{type(error).__name__}."
                 stopping.wait(pause)
                 pause = min(2 * pause, _LAST_RETRY_SECONDS)
+
+    def close(self) -> None:
+        """Let go of a live source, from any thread."""
+        if isinstance(self._tracks, VideoTracks):
+            self._tracks.close()
 
     def _open(self) -> VideoTracks:
         settings, card = self._camera.settings, self._camera.recognizer.card
@@ -77,7 +82,7 @@ class Feed:
         return tracks
 
     def _relay(self, tracks: VideoTracks, stopping: threading.Event) -> None:
-        self._camera.silence = None
+        self._camera.source_error = None
         for frame in tracks:
             if stopping.is_set():
                 return
@@ -88,7 +93,7 @@ class Feed:
         shift = None
         for frame in tracks:
             if shift is None:
-                shift, self._camera.silence = time.monotonic() - frame.time, None
+                shift, self._camera.source_error = time.monotonic() - frame.time, None
             if stopping.wait(frame.time + shift - time.monotonic()):
                 return
             self._camera.inbox.put(replace(frame, time=frame.time + shift))

@@ -1,0 +1,63 @@
+"""The last seconds of skeletons, for the rules that need more than labels."""
+
+from collections import deque
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geovis_edge.data.chunk import Floats, plain_ids
+from geovis_edge.data.frame import Frame, Id
+from geovis_edge.data.skeleton import Skeleton
+
+_NOBODY = np.empty((0, 0, 3), np.float32)
+
+
+class Sighting(NamedTuple):
+    """A frame's people."""
+
+    time: float
+    ids: list[Id | None]
+    keypoints: Floats
+
+    @classmethod
+    def of(cls, frame: Frame) -> "Sighting":
+        """A copy, since trackers fill the same arrays again."""
+        if frame.person_ids is None or not len(frame.person_ids):
+            return cls(frame.time, [], _NOBODY)
+        return cls(frame.time, plain_ids(frame.person_ids), np.array(frame.keypoints, np.float32))
+
+
+class Recent:
+    """One camera's sightings, oldest first."""
+
+    def __init__(self, skeleton: Skeleton, size: tuple[int, int]) -> None:
+        self.skeleton, self.size = skeleton, np.array(size, np.float32)
+        self.sightings: deque[Sighting] = deque()
+
+    def forget_before(self, time: float) -> None:
+        while self.sightings and self.sightings[0].time < time:
+            self.sightings.popleft()
+
+    def path(
+        self, ids: Collection[str], start: float, end: float
+    ) -> tuple[NDArray[np.float64], Floats]:
+        """The times and skeletons of the one person who had these ids."""
+        times, skeletons = [], [np.empty((0, len(self.skeleton), 3), np.float32)]
+        for time, listed, keypoints in self.sightings:
+            if time > end:
+                break
+            if time >= start:
+                row = next((row for row, id in enumerate(listed) if str(id) in ids), None)
+                if row is not None:
+                    times.append(time)
+                    skeletons.append(keypoints[row : row + 1])
+        return np.array(times), stacked(skeletons)
+
+
+def stacked(skeletons: Sequence[Floats]) -> Floats:
+    """(rows, joints, 2 or 3) from several such arrays, of which some may lack the confidence."""
+    if len({rows.shape[-1] for rows in skeletons}) > 1:
+        skeletons = [np.dstack([rows, np.ones(rows.shape[:2], "f")])[..., :3] for rows in skeletons]
+    return np.concatenate(skeletons)

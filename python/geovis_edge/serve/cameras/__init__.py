@@ -1,0 +1,1 @@
+"""From frames to events: each camera, its source, and the models that step them."""
