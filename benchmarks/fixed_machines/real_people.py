@@ -29,7 +29,7 @@ WALKING_SPEED = 1.0
 
 def path_of(clip: Clip, joints: Sequence[str]) -> tuple[Times, Floats, float]:
     """The times and (times, joints, 2) places of a clip's one person, and their torso length."""
-    (times, _, values), skeleton = rows_of(clip), clip.tracks.skeleton
+    (times, _, values), skeleton = rows_of(clip.tracks), clip.tracks.skeleton
     torso = float(np.nanmedian(torso_lengths(values, skeleton)))
     return times, locate_joints(values, skeleton, joints), torso
 
@@ -47,14 +47,18 @@ def uw_iom(data: Path) -> Dataset:
     return Dataset([_with_targets(replace(clip, zones=zones)) for clip in dataset.clips])
 
 
-def lobby_clips(data: Path) -> list[Clip]:
-    """Both datasets in the labels of `lobby`."""
+def uw_iom_using(data: Path) -> list[Clip]:
+    """UW-IOM as `standing`, `walking` and `using`."""
 
     def relabelled(row: Segment) -> Segment:
         return structs.replace(row, label=place_of(row.label) if row.target is None else "using")
 
-    shelves = [replace(c, labels=Timeline(map(relabelled, c.labels))) for c in uw_iom(data).clips]
-    return [*shelves, *map(_at_the_microwave, read_dataset(data / "cad120").clips)]
+    return [replace(c, labels=Timeline(map(relabelled, c.labels))) for c in uw_iom(data).clips]
+
+
+def lobby_clips(data: Path) -> list[Clip]:
+    """Both datasets in those labels."""
+    return [*uw_iom_using(data), *map(_at_the_microwave, read_dataset(data / "cad120").clips)]
 
 
 def _with_targets(clip: Clip) -> Clip:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geovis_edge.data.chunk import Chunk, Floats, Sightings
-from geovis_edge.data.dataset import Clip
+from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.timeline import Segment, Timeline
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.data.zone import Zone
@@ -23,8 +23,8 @@ class Rows(NamedTuple):
     keypoints: Floats
 
 
-def rows_of(clip: Clip) -> Rows:
-    chunks = list(clip.tracks.chunks())
+def rows_of(tracks: Tracks) -> Rows:
+    chunks = list(tracks.chunks())
     return Rows(
         np.concatenate([chunk.times[chunk.people.frame_of_rows()] for chunk in chunks]),
         np.array([id for chunk in chunks for id in chunk.people.ids]),
@@ -32,12 +32,12 @@ def rows_of(clip: Clip) -> Rows:
     )
 
 
-def tracks_of(rows: Rows, frames: Times, like: Tracks) -> Tracks:
+def tracks_of(rows: Rows, frames: Times, skeleton: Skeleton, size: tuple[int, int]) -> Tracks:
     """A recording with these frames, which hold the rows."""
     offsets = np.append(np.searchsorted(rows.times, frames), len(rows.times))
     people = Sightings(offsets, rows.ids.tolist(), rows.keypoints)
     nothing = Sightings(np.zeros_like(offsets), [], np.zeros((0, 4), np.float32))
-    return as_tracks(Chunk(frames, people, nothing), like.skeleton, like.size, like.source)
+    return as_tracks(Chunk(frames, people, nothing), skeleton, size, "made-up tracks")
 
 
 def timeline_of(times: Times, labels: Sequence[tuple[str, str | None]], id: int = 1) -> Timeline:

@@ -52,7 +52,7 @@ def windows(first_seed: int, each: int) -> list[gv.Clip]:
     wanted = Counter(dict.fromkeys(PAPER_CLASSES, each))
     while +wanted:
         room = simulate_lobby(next(seeds), ROOM_SECONDS, RATE).paper_clip
-        rows, taken = rows_of(room), Counter[str]()
+        rows, taken = rows_of(room.tracks), Counter[str]()
         for index in rng.permutation(len(room.labels)):
             label = room.labels[int(index)]
             first, last = np.ceil(label.start * RATE), ((label.end or 0) - WINDOW) * RATE
@@ -61,7 +61,12 @@ def windows(first_seed: int, each: int) -> list[gv.Clip]:
             frames = (rng.integers(first, int(last) + 1) + np.arange(WINDOW * RATE)) / RATE
             own = (rows.ids == label.id) & (rows.times >= frames[0]) & (rows.times <= frames[-1])
             if own.sum() >= len(frames) / 2:
-                tracks = tracks_of(Rows(*(column[own] for column in rows)), frames, room.tracks)
+                tracks = tracks_of(
+                    Rows(*(column[own] for column in rows)),
+                    frames,
+                    room.tracks.skeleton,
+                    room.tracks.size,
+                )
                 span = msgspec.structs.replace(label, start=frames[0], end=frames[0] + WINDOW)
                 clips.append(gv.Clip(room.name, room.name, tracks, gv.Timeline([span]), room.zones))
                 wanted[label.label] -= 1

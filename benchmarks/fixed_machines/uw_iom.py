@@ -51,7 +51,7 @@ PLACES = SETTINGS | {"epochs": 12}
 
 def shuffled(clip: gv.Clip, rng: Generator, *, apart: bool) -> gv.Clip:
     """The labelled segments in random order. With `apart`, each has an id of its own."""
-    rows, labels = rows_of(clip), list[gv.Segment]()
+    rows, labels = rows_of(clip.tracks), list[gv.Segment]()
     owners, picked, ids = rows_at(list(clip.labels), rows.times), list[int](), list[int]()
     for number in rng.permutation(len(clip.labels)).tolist():
         own, id = np.flatnonzero(owners == number).tolist(), number if apart else 1
@@ -59,7 +59,12 @@ def shuffled(clip: gv.Clip, rng: Generator, *, apart: bool) -> gv.Clip:
         labels += [structs.replace(clip.labels[number], id=id, start=start, end=end)] * bool(own)
         picked, ids = picked + own, ids + [id] * len(own)
     times = np.arange(len(picked), dtype=np.float64) / RATE
-    tracks = tracks_of(Rows(times, np.array(ids), rows.keypoints[picked]), times, clip.tracks)
+    tracks = tracks_of(
+        Rows(times, np.array(ids), rows.keypoints[picked]),
+        times,
+        clip.tracks.skeleton,
+        clip.tracks.size,
+    )
     return replace(clip, tracks=tracks, labels=gv.Timeline(labels), origins={})
 
 

@@ -67,7 +67,7 @@ def _overlap(a: gv.Event, b: gv.Event) -> float:
 
 def stayed_near(clip: Clip, near: float = NEAR, still: float = STILL) -> gv.Timeline:
     """Whoever stands still with their chest near a zone is using it."""
-    (times, ids, values), skeleton = rows_of(clip), clip.tracks.skeleton
+    (times, ids, values), skeleton = rows_of(clip.tracks), clip.tracks.skeleton
     necks, torsos = locate_joints(values, skeleton, ["neck"])[:, 0], torso_lengths(values, skeleton)
     ids[np.isnan(necks[:, 0] + torsos)] = -1
     segments: list[gv.Segment] = []

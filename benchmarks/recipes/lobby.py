@@ -1,9 +1,12 @@
 """Train the bundled `lobby` model, score it, and write the scores into its card.
 
 python -m benchmarks.recipes.lobby ../shared/data
+
+It reads only mocap/ and poselift/ for training, so that the weights are free for commercial use.
 """
 
 import logging
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,106 +14,94 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import typer
 from msgspec import structs
+from numpy.random import Generator
 
 import geovis_edge as gv
-from benchmarks.fixed_machines import using, visits
-from benchmarks.fixed_machines.real_people import SCORED_GROUPS, lobby_clips
-from benchmarks.fixed_machines.variations import (
-    real_copies,
-    simulated_rooms,
-    simulated_tables,
-    with_other_hips,
-)
-from geovis_edge.data.dataset import Dataset
+from benchmarks.fixed_machines import real_skeletons
+from benchmarks.recipes.footage import acts, rooms
+from benchmarks.recipes.footage.estimators import in_another_style, with_blunders
+from benchmarks.recipes.footage.filming import Footage, film
+from benchmarks.recipes.footage.motion_capture import Library
+from benchmarks.recipes.footage.performance import Performance
+from geovis_edge.data.rule import FALLEN, Rule
 from geovis_edge.runtime.model_file import BUNDLED
 from geovis_edge.training import Trained
 
-ROOMS = range(10_000, 11_000)
-LATER_ROOMS, TABLES = range(13_000, 13_350), range(14_000, 14_250)
-"""The seeds of the second stage."""
-COPIES = {0: 3, 1: 30}
-"""Of a CAD-120 clip, by its number of zones."""
-SHELF_COPIES = 12
 SETTINGS = {
-    "epochs": 10,
-    "batch": 12,
-    "seconds": 20,
+    "epochs": 4,
+    "batch": 24,
+    "learning_rate": 6e-3,
     "dropout": 0,
     "weight_decay": 0.02,
     "label_smoothing": 0.02,
-    "balance": 0,
+    "balance": 0.15,
     "mirror": "yes",
-    "distortion": 0.5,
-    "noise": 0,  # The clips have theirs already.
+    "speed": 1.15,  # Any more would make a walk a run.
+    "distortion": 0.6,
+    "noise": 0,  # The footage has its own.
+    "low_rates": 0.12,
     "viterbi": 0.5,
     "least_confidence": 0,
 }
-# Short and gentle: a longer second stage loses accuracy on unseen real people.
-LATER_SETTINGS = {**SETTINGS, "epochs": 3, "learning_rate": 1e-3}
+RULES = (Rule("using", label="using", for_=3, max_gap=5), Rule("fall", label=FALLEN))
+"""Training would take the times of a reach to a shelf, but users count visits."""
 ABOUT = """\
-Says who stands, who walks and who uses which zone, for a fixed camera that it has not seen. \
-It needs the zones: the surfaces that hands touch.
-Trained on this project's simulated lobbies with ATMs, check-in machines, desks and tables; on 15 \
-people of UW-IOM (Parsa et al., 2019; poses by Parsa and Banerjee, 2021); and on three of CAD-120 \
-(Koppula, Gupta and Saxena, Cornell, 2013; boxes by Zhuo et al., 2019), with the microwave as a \
-zone. It has seen no real ATM or check-in machine.
-Terms: no licence was found for UW-IOM or CAD-120, so use this model for research only.
+Says who stands, walks, runs, sits, bends or lies, and who uses which zone, for a fixed camera \
+that it has not seen. Without zones, the surfaces that hands touch, nobody is `using`.
+Trained on motion capture seen by simulated cameras, on this project's simulator, and on \
+PoseLift's shop cameras. All of that is model-labelled. It has seen no real ATM and no real fall.
 Limits: someone who stands in a user's place with a phone may be called a user, most of all \
-at a table. A user seen from behind, whose hidden hands seem to hang, may be called standing.
-On PoseLift's shop cameras (Rashvand et al., 2025) with mined zones, most people stand or walk, \
-and there are 22 visits in 47 person-minutes. In 20 of them a wrist is within a quarter of a torso \
-of the zone for most of the time; in one it never is. PoseLift has no such labels and no \
-pictures, so nothing there is known to be right."""
+at a table. Someone who is first seen lying, with the head away from the camera, may be called \
+standing."""
+TERMS = "Free for any use, also commercial, under the project's MIT licence. Keep the credits."
+CREDITS = (
+    "CMU Graphics Lab Motion Capture Database, mocap.cs.cmu.edu, funded by NSF EIA-0196217;"
+    " converted by Bruce Hahne and Ward Dewaele",
+    "Open Motion Project, ACCAD, The Ohio State University (CC BY 3.0)",
+    "PoseLift: Rashvand et al., 2025 (Apache-2.0)",
+)
 
 
-def varied(real: list[gv.Clip], rng: np.random.Generator) -> list[gv.Clip]:
-    return [
-        copy
-        for clip in real
-        if clip.group not in SCORED_GROUPS
-        for copy in real_copies(clip, COPIES.get(len(clip.zones), SHELF_COPIES), rng)
+def footage(data: Path) -> Iterator[Footage]:
+    library = Library(data / "mocap")
+
+    def filmed(act: Callable[[Library, Generator], Performance]) -> Callable[..., list[Footage]]:
+        return lambda _, r: [with_blunders(in_another_style(film(act(library, r), r), r), r)]
+
+    sources: list[tuple[int, Callable[[int, Generator], Iterable[Footage]]]] = [
+        (2000, filmed(acts.captured)),
+        (2000, filmed(acts.going_down)),
+        (1000, filmed(acts.sitting_and_bending)),
+        (1500, filmed(acts.shelf_work)),
+        (400, rooms.lobby_visitors),
+        (120, rooms.table_visitors),
+        (3, lambda *_: rooms.shoppers(data / "poselift")),
     ]
-
-
-def first_stage(real: list[gv.Clip], checkpoints: Path) -> Trained:
-    rng = np.random.default_rng(0)
-    clips = Dataset([*varied(real, rng), *simulated_rooms(ROOMS, rng)])
-    return gv.train(clips, preset="scene", settings=SETTINGS, checkpoints=checkpoints)
-
-
-def second_stage(first: Trained, real: list[gv.Clip], checkpoints: Path) -> Trained:
-    """Go on with new rooms, and with tables at which the hands cannot be seen."""
-    rng = np.random.default_rng(1)
-    copies = varied(real, rng)
-    made = [*simulated_rooms(LATER_ROOMS, rng), *simulated_tables(TABLES, rng)]
-    return gv.train(
-        Dataset([*copies, *(with_other_hips(clip, rng) for clip in made)]),
-        preset="scene",
-        settings=LATER_SETTINGS,
-        network=lambda *_: first.network,
-        checkpoints=checkpoints,
-    )
+    for number, (scenes, source) in enumerate(sources):
+        for seed in range(10_000, 10_000 + scenes):
+            yield from source(seed, np.random.default_rng([number, seed]))
 
 
 def finished(trained: Trained, data: Path) -> Trained:
     """The model as it is bundled, with its scores."""
+    card = structs.replace(
+        trained.card, rules=RULES, about=ABOUT, terms=TERMS, credits=CREDITS, trained_on_clips=()
+    )
     with TemporaryDirectory() as folder:
-        trained.save(Path(folder) / "lobby.onnx")
+        replace(trained, card=card).save(Path(folder) / "lobby.onnx")
         recognizer = gv.Recognizer(Path(folder) / "lobby.onnx")
-    tallies = visits.measure(recognizer, 10)
-    scores = {
-        **using.measure(recognizer, lobby_clips(data)),
-        **{f"10 simulated hours, {name}": str(tally) for name, tally in tallies.items()},
-        **using.shops(recognizer, data),
-    }
-    return replace(trained, card=structs.replace(trained.card, about=ABOUT, scores=scores))
+    real = real_skeletons.measure(
+        lambda clip: recognizer.recognize(clip.tracks, clip.zones), real_skeletons.real_sets(data)
+    )
+    scores = {name: by_half[-1] for name, by_half in real.items()}
+    return replace(trained, card=structs.replace(card, scores=scores))
 
 
 def main(data: Path, checkpoints: Path = Path("runs/lobby")) -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("geovis_edge").setLevel(logging.INFO)
-    real = lobby_clips(data)
-    trained = second_stage(first_stage(real, checkpoints), real, checkpoints / "second")
+    clips = gv.Dataset([scene.clip(str(number)) for number, scene in enumerate(footage(data))])
+    trained = gv.train(clips, preset="scene", settings=SETTINGS, checkpoints=checkpoints)
     finished(trained, data).save(BUNDLED / "lobby.onnx")
 
 

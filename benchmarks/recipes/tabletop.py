@@ -41,13 +41,16 @@ LATER_SETTINGS = {"epochs": 14, "learning_rate": 3e-3}
 ABOUT = """\
 Says what people do with things on a table or a shelf, and what each thing affords meanwhile. \
 Whatever else a person does gets the nearest of these labels, or none.
-Trained on CAD-120 (Koppula, Gupta and Saxena, Cornell, 2013; boxes by Zhuo et al., 2019): four \
-people, indoors, seen from the front. People with empty hands come from UW-IOM (Parsa et al., \
-2019; poses by Parsa and Banerjee, 2021) and from this project's simulator.
-Terms: no licence was found for CAD-120 or UW-IOM, so use this model for research only.
+Trained on CAD-120: four people, indoors, seen from the front. People with empty hands come from \
+UW-IOM and from this project's simulator.
 The scores are means over four models of this recipe, each tested on the subject that it left \
 out. CAD-120's joints were smoothed over time, which shows a live model a little of the future. \
 The tracker's faults are simulated, at the rates of real shop cameras."""
+TERMS = "For research only: no licence was found for CAD-120 or UW-IOM."
+CREDITS = (
+    "CAD-120: Koppula, Gupta and Saxena, Cornell, 2013; boxes by Zhuo et al., 2019",
+    "UW-IOM: Parsa et al., 2019; poses by Parsa and Banerjee, 2021",
+)
 
 _AS_TABLETOP = {"standing": "idle", "walking": "idle", "reaching": "reaching"}
 _AS_TABLETOP |= {"stand_reach_top": "reaching"}
@@ -128,7 +131,7 @@ def main() -> None:
     name, cad120 = model_name(options.offline), gv.read_dataset(options.data / "cad120")
     trained = train_tabletop(options.data, cad120, options.offline, RUNS / name / "all")
     scores = json.loads((RUNS / name / "scores.json").read_text())
-    card = structs.replace(trained.card, about=ABOUT, scores=scores)
+    card = structs.replace(trained.card, about=ABOUT, terms=TERMS, credits=CREDITS, scores=scores)
     replace(trained, card=card).save(BUNDLED / f"{name}.onnx")
 
 

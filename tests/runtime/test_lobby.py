@@ -7,7 +7,7 @@ import geovis_edge as gv
 from geovis_edge import _engine
 from geovis_edge.runtime.camera import camera_for
 from geovis_edge.simulation.camera import Camera
-from geovis_edge.simulation.lobby import lobby_demo, simulate_lobby
+from geovis_edge.simulation.lobby import lobby_demo, simulate_fall, simulate_lobby
 from geovis_edge.simulation.room import Machine, Room
 from geovis_edge.simulation.visitor import Visitor
 
@@ -42,6 +42,15 @@ def test_a_47_second_use_with_two_dropouts_and_a_new_id_is_one_event(lobby):
     (event,) = events + visits.push(stream.close()) + visits.close()
     assert (event.target, event.person_ids) == ("atm2", (1, 8))
     assert (event.start, event.duration) == pytest.approx((start, 47), abs=1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whoever_falls_is_lying_until_they_get_up(lobby, seed):
+    clip = simulate_fall(seed)
+    found = list(lobby.recognize(clip.tracks))
+    (truth,), (said,) = ([s for s in rows if s.label == "lying"] for rows in (clip.labels, found))
+    assert (said.start, said.end) == pytest.approx((truth.start, truth.end), abs=0.8)
+    assert found[0].label == found[-1].label == "walking"
 
 
 def test_each_user_gets_their_own_machine_in_any_order_of_zones(lobby):

@@ -36,7 +36,9 @@ def initializer(model, name):
 def test_a_bundled_model_is_small_and_tells_its_terms_and_scores(name):
     card = gv.Recognizer(name).card
     assert (BUNDLED / f"{name}.onnx").stat().st_size < 3e6
-    assert "research" in card.about
+    assert ("research" in card.terms) == (name != "lobby")
+    assert card.credits
+    assert card.rules
     assert card.scores
 
 

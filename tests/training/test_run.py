@@ -172,7 +172,10 @@ def test_fine_tuning_keeps_what_the_model_knew():
         gv.Dataset(clips), start_from="tabletop", settings={"epochs": 1, "learning_rate": 1e-6}
     )
     assert tuned.card.person_labels == ("drinking", "idle", "moving", "placing", "reaching")
-    assert "research" in tuned.card.about
+    parent = gv.Recognizer("tabletop").card
+    assert "research" in tuned.card.terms
+    assert tuned.card.credits == parent.credits != ()
+    assert [rule.name for rule in tuned.card.rules] == ["drinking", "moving", "placing", "reaching"]
     assert gv.evaluate(gv.Dataset([tabletop_demo()]), tuned.recognizer()).people.frame_accuracy > 75
     with pytest.raises(gv.InputError, match="change the size"):
         gv.train(gv.Dataset(clips), start_from="tabletop", settings={"gru": 8})

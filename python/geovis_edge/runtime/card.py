@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from geovis_edge import _engine
+from geovis_edge.data.rule import Rule
 
 FORMAT_VERSION = 1
 FEATURE_VERSION = 1
@@ -90,8 +91,14 @@ class Card(Struct, frozen=True, kw_only=True):
     """Of the training run."""
     precisions: tuple[str, ...] = ("float32",)
     """Those that passed the label check."""
+    rules: tuple[Rule, ...] = ()
+    """Those that make its events, unless users replace them."""
     about: str = ""
-    """The training data and its terms, and the model's limits."""
+    """The training data, and the model's limits."""
+    terms: str = ""
+    """What the weights may be used for."""
+    credits: tuple[str, ...] = ()
+    """Those whose data it learned from."""
     trained_on_clips: tuple[str, ...] = ()
     """Fingerprints, by which scoring knows training data."""
     scores: dict[str, str] = {}

@@ -18,7 +18,7 @@ SIDES = np.array([1.0, -1.0])
 
 _ANKLE_HEIGHT = 0.08
 # Nose, eyes and ears from the pivot of the skull, for a person of 1.7 m.
-_FACE = np.array(
+FACE = np.array(
     [
         [0, 0.05, 0.11],
         [0.033, 0.085, 0.085],
@@ -100,32 +100,33 @@ def pose(build: Build, motion: Motion) -> Array:
 
     pelvis = motion.sway[:, None] + (0, build.hip_height, 0)
     pelvis[..., 1] -= 0.05 * swing[:, :1] ** 2
-    hips = pelvis + _pair(build.hip_width)
-    ankles = np.broadcast_to(_pair(0.9 * build.hip_width), hips.shape).copy()
+    hips = pelvis + pair(build.hip_width)
+    ankles = np.broadcast_to(pair(0.9 * build.hip_width), hips.shape).copy()
     ankles[..., 1] = _ANKLE_HEIGHT + 0.12 * vigour * np.maximum(np.cos(phase + 0.5), 0)
     ankles[..., 2] = 0.45 * step * swing
     knees, ankles = _limb(hips, ankles, build.leg, np.array([0.0, 0.0, 1.0]))
 
-    neck = pelvis + _bowed(np.array([0, build.torso, 0]), lean)
-    shoulders = neck + turned(_pair(build.shoulder_width), 0.08 * swing[:, :1])
+    neck = pelvis + bowed(np.array([0, build.torso, 0]), lean)
+    shoulders = neck + turned(pair(build.shoulder_width), 0.08 * swing[:, :1])
     scale = build.height / 1.7
-    skull = neck + _bowed(np.array([0, 0.12 * scale, 0]), lean + bow / 2)
-    face = skull + turned(_bowed(_FACE * scale, bow), turn)
+    skull = neck + bowed(np.array([0, 0.12 * scale, 0]), lean + bow / 2)
+    face = skull + turned(bowed(FACE * scale, bow), turn)
 
     wrists = motion.wrists.copy()
     slackness = np.clip(1 - (wrists[..., 1] - build.hanging_wrist(LEFT)[1]) / 0.2, 0, 1)
     wrists[..., 2] -= 0.17 * swing * slackness
-    elbows, wrists = _limb(shoulders, wrists, build.arm, np.add(_pair(0.7), (0, -1, -0.5)))
+    elbows, wrists = _limb(shoulders, wrists, build.arm, np.add(pair(0.7), (0, -1, -0.5)))
 
     joints = np.concatenate([face, shoulders, elbows, wrists, hips, knees, ankles], axis=1)
     return turned(joints, motion.heading[:, None]) + motion.place[:, None]
 
 
-def _pair(width: float) -> Array:
+def pair(width: float) -> Array:
+    """A left and a right point, `width` apart."""
     return np.outer(SIDES, (width / 2, 0, 0))
 
 
-def _bowed(points: Array, angle: Array) -> Array:
+def bowed(points: Array, angle: Array) -> Array:
     """Rotate about the x axis, so that the top goes forward."""
     return turned(points[..., [2, 0, 1]], angle)[..., [1, 2, 0]]
 

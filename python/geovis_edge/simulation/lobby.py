@@ -10,6 +10,7 @@ from geovis_edge.data.dataset import Clip
 from geovis_edge.data.timeline import Timeline
 from geovis_edge.errors import InputError
 from geovis_edge.runtime.events import Event
+from geovis_edge.simulation.actor import WAYS
 from geovis_edge.simulation.camera import Camera
 from geovis_edge.simulation.figure import SKELETON
 from geovis_edge.simulation.keyframes import Array
@@ -101,6 +102,21 @@ def lobby_demo(rate: float = 15.0) -> Lobby:
     passer.walk(np.array([-0.5, 0, 1.7]), np.array([2.6, 0, 1.2]))
     times = frame_times(40.0, rate)
     return film("lobby-demo", room, [user, guest, passer], times, 40.0, UNBROKEN, rng)
+
+
+def simulate_fall(
+    seed: int = 0, lying: float = 8.0, rate: float = 15.0, *, noise: TrackerNoise = UNBROKEN
+) -> Clip:
+    """Someone walks in, falls, lies for `lying` seconds and a moment, gets up and walks out."""
+    rng = np.random.default_rng(seed)
+    position = np.array([rng.uniform(-2, 2), rng.uniform(2.2, 3), 7])
+    room = Room(8.0, 6.0, [], Camera(position, np.array([0, 0.7, 2.5]), 75.0, (1280, 720)))
+    person = Visitor(1, 0.0, (-3, 0, rng.uniform(1.5, 3)), rng)
+    person.walk(np.array([0, 0, 2.5]))
+    person.fall(lying, WAYS[seed % len(WAYS)])
+    person.walk(np.array([3, 0, 2]))
+    times = frame_times(person.now, rate)
+    return film(f"fall-{seed}", room, [person], times, person.now, noise, rng).clip
 
 
 def film(

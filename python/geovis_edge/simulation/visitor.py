@@ -1,9 +1,10 @@
-"""What one person does in a lobby: walk, stand about, use a machine."""
+"""What one person does in a lobby: walk, stand about, use a machine, fall."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from geovis_edge.data.timeline import Segment
+from geovis_edge.simulation.actor import Actor
 from geovis_edge.simulation.figure import LEFT, RIGHT, SIDES, Build, Motion, pose, turned
 from geovis_edge.simulation.keyframes import Array, Keyframes, wander
 from geovis_edge.simulation.room import Machine
@@ -28,6 +29,8 @@ _HOLD_ODDS = np.cumsum([hold[3] for hold in _HOLDS.values()])
 # Places on a panel, in shares of its width, height and depth.
 _SCREEN, _KEYPAD = (0.0, 0.22, -0.15), (0.0, -0.3, 0.3)
 _CARD_SLOT, _CASH_SLOT = (0.38, 0.05, 0.0), (0.0, -0.42, 0.1)
+_BLEND = 0.4
+"""Seconds in which an actor takes over."""
 
 
 class Visitor:
@@ -43,6 +46,7 @@ class Visitor:
         self._heading = Keyframes(time, 0.0)
         self._bend = Keyframes(time, (0, 0, 0))
         self._wrists = [Keyframes(time, self.build.hanging_wrist(side)) for side in (LEFT, RIGHT)]
+        self._acts: list[tuple[float, Actor, Array, float]] = []
 
     @property
     def place(self) -> Array:
@@ -135,6 +139,25 @@ class Visitor:
         self._wrists[side].move(self.now, 0.7, build.hanging_wrist(side))
         return self.place + turned(wrist + 0.13 * way, self._heading.last[0])
 
+    def fall(self, seconds: float, way: str = "forwards") -> None:
+        """Fall on the spot, lie for so long, and get up."""
+        actor = Actor(self.build, self._rng)
+        actor.stay(_BLEND)
+        actor.fall(way)
+        actor.stay(seconds)
+        actor.stand_up()
+        actor.stay(_BLEND)
+        self.act(actor)
+
+    def act(self, actor: Actor) -> None:
+        """Play, from where they stand, the script of an actor who begins and ends standing."""
+        heading = self._heading.last[0]
+        self._acts.append((self.now, actor, self.place, heading))
+        self._place.move(self.now + 1, actor.now - 2, self.place + turned(actor.place, heading))
+        self._heading.move(self.now + 1, actor.now - 2, heading + np.radians(actor.heading))
+        for row in actor.script:
+            self._label(row.label, (row.end or 0) - row.start)
+
     def joints(self, times: Array) -> Array:
         """(times, 17, 3) in the world."""
         rng = self._rng
@@ -146,7 +169,12 @@ class Visitor:
         wrists += 0.008 * wander(times, 2.5, 6, rng).reshape(-1, 2, 3) + sway[:, None] / 2
         bend = self._bend.eased(times) + wander(times, 6.0, 3, rng) * (0.015, 0.2, 0.06)
         heading = self._heading.eased(times)[:, 0]
-        return pose(self.build, Motion(place, heading, wrists, bend, sway, speed, distance))
+        joints = pose(self.build, Motion(place, heading, wrists, bend, sway, speed, distance))
+        for start, actor, spot, facing in self._acts:
+            share = (np.minimum(times - start, start + actor.now - times) / _BLEND).clip(0, 1)
+            acted = turned(actor.joints(times - start), facing) + spot
+            joints += (acted - joints) * share[:, None, None]
+        return joints
 
     def _label(self, label: str, seconds: float, target: str | None = None) -> None:
         start, self.now = self.now, self.now + seconds

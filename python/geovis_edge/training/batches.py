@@ -62,14 +62,20 @@ class Batches:
             together = [take for take in takes if take.skeleton == takes[0].skeleton][:3]
             alone = [take for take in takes if not any(take is other for other in together)]
             takes = [augmentation.side_by_side(together, rng), *alone]
-        # Some cameras send fewer frames than the model has steps.
-        strides = [2 if rng.random() < settings.noise / 4 else 1 for _ in takes]
+        strides = [self._stride(rng) for _ in takes]
         return batch_of(takes, strides, self.features, self.decoding.window)
 
     @cached_property
     def _deck(self) -> Codes:
         draws = [max(round(take.duration / self.settings.seconds), 1) for take in self.takes]
         return np.repeat(np.arange(len(draws)), draws)
+
+    def _stride(self, rng: Generator) -> int:
+        """Some cameras send fewer frames than the model has steps, down to one a second."""
+        chance, settings = rng.random(), self.settings
+        if chance < settings.low_rates:
+            return max(round(settings.rate / rng.choice([1, 1, 1.7, 2.5])), 1)
+        return 2 if chance < settings.low_rates + settings.noise / 4 else 1
 
     def _augmented(self, take: Take, rng: Generator) -> Take:
         settings, names = self.settings, self.decoding.people.names

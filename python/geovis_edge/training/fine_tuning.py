@@ -7,9 +7,10 @@ import msgspec
 import torch
 from torch import Tensor
 
+from geovis_edge.data.rule import FALLEN
 from geovis_edge.errors import InputError
 from geovis_edge.nn.interface import Network
-from geovis_edge.runtime.card import Decoding
+from geovis_edge.runtime.card import Card, Decoding
 from geovis_edge.runtime.model_file import Model
 from geovis_edge.training.settings import Settings
 
@@ -47,6 +48,21 @@ def inherited_settings(parent: Model, changes: Mapping[str, Any]) -> Settings:
         epochs=50,
         learning_rate=settings.learning_rate / 2,
         **{name: getattr(usual, name) for name in particular},
+    )
+
+
+def inherited_card(card: Card, parent: Card) -> Card:
+    """With the parent's terms, credits and training clips, and its rule for falls."""
+    falls = [rule for rule in parent.rules if FALLEN in rule.labels]
+    named = {rule.name for rule in card.rules}
+    kept = (rule for rule in falls if "lying" in card.person_labels and rule.name not in named)
+    return msgspec.structs.replace(
+        card,
+        rules=(*card.rules, *kept),
+        about=f"Fine-tuned from a model with this card: {parent.about}",
+        terms=parent.terms,
+        credits=parent.credits,
+        trained_on_clips=(*parent.trained_on_clips, *card.trained_on_clips),
     )
 
 

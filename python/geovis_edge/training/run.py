@@ -24,7 +24,8 @@ from geovis_edge.runtime.card import Features
 from geovis_edge.runtime.model_file import read_model
 from geovis_edge.training import survey
 from geovis_edge.training.batches import Batches
-from geovis_edge.training.fine_tuning import inherit_weights, inherited_settings
+from geovis_edge.training.default_rules import default_rules
+from geovis_edge.training.fine_tuning import inherit_weights, inherited_card, inherited_settings
 from geovis_edge.training.holdout import hold_out
 from geovis_edge.training.loop import fit
 from geovis_edge.training.precisions import with_precisions
@@ -80,9 +81,13 @@ def train(
     module = (network or chosen.network.build)(features, batches.decoding)
     if parent is not None:
         inherit_weights(module, batches.decoding, parent)
-    about = f"Fine-tuned from a model with this card: {parent.card.about}" if parent else ""
-    seen = (*(parent.card.trained_on_clips if parent else ()), *map(fingerprint, clips))
-    card = card_for(module, features, batches.decoding, chosen, about, seen)
+    card = msgspec.structs.replace(
+        card_for(module, features, batches.decoding, chosen, ""),
+        rules=default_rules(clips, batches.decoding.people),
+        trained_on_clips=tuple(map(fingerprint, clips)),
+    )
+    if parent is not None:
+        card = inherited_card(card, parent.card)
     with ExitStack() as stack:
         folder = checkpoints or (output and f"{output}.checkpoints")
         folder = Path(folder or stack.enter_context(tempfile.TemporaryDirectory()))

@@ -45,6 +45,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     distortion: Weight = 0.7
     crowd: Share = 0.4
     noise: Share = 0.3
+    low_rates: Share = 0.0
     rest: str = ""
 
     epochs: Count = 70
@@ -80,6 +81,7 @@ _SCENE = Settings(
     speed=1.35,
     distortion=1.0,
     crowd=0.0,
+    low_rates=0.15,
     epochs=100,
     batch=8,
     optimizer="muon",

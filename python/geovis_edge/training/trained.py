@@ -1,6 +1,6 @@
 """A network in PyTorch with its card: from training, a checkpoint or a model file."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -51,9 +51,8 @@ def card_for(
     decoding: Decoding,
     settings: Settings,
     about: str,
-    clips: Iterable[str] = (),
 ) -> Card:
-    """The card of a network before it is scored. `clips` are the fingerprints of its data."""
+    """The card of a network before it is scored."""
     return Card(
         family=network.family,
         native=network.native,
@@ -63,7 +62,6 @@ def card_for(
         decoding=decoding,
         settings=msgspec.json.decode(msgspec.json.encode(settings)),
         about=about,
-        trained_on_clips=tuple(clips),
     )
 
 

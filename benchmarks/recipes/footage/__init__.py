@@ -1,0 +1,1 @@
+"""The made-up recordings that `lobby` learns from, each of one person."""
