@@ -64,3 +64,9 @@ def test_supervision_classes_without_names_are_not_guessed():
     with pytest.raises(InputError, match="people cannot be told from objects"):
         Frame.from_supervision(detections(), time=0)
     assert Frame.from_supervision(detections(), time=0, names=NAMES).object_ids == [8]
+
+
+def test_supervision_keypoints_need_no_scores_and_hidden_ones_are_missing():
+    keypoints = Fields(xy=JOINTS[:1], keypoint_confidence=None, visible=np.array([[True, False]]))
+    frame = Frame.from_supervision(keypoints, time=0, person_ids=[1])
+    np.testing.assert_equal(frame.keypoints, [[[110, 10], [np.nan, np.nan]]])

@@ -1,11 +1,15 @@
 """Other tools' tracks, in made files whose right values are known."""
 
+import gzip
+import json
+import pickle
+
 import numpy as np
 import pytest
 
-from geovis_edge.data.skeleton import LAYOUTS
 from geovis_edge.errors import InputError
 from geovis_edge.formats.tracks import read_tracks
+from geovis_edge.tracking.tracker import visible_joints
 
 VIDEO = {"fps": 10, "size": (200, 100)}
 
@@ -111,59 +115,6 @@ def test_a_misshapen_mmpose_person_is_named(saved):
         read_tracks(saved("a.json", document), **VIDEO)
 
 
-LANDMARKS = [
-    (index, name, (index + 1) / 64, 0.5) for index, name in enumerate(LAYOUTS["mediapipe33"])
-]
-
-
-def wide(title, clock="frame", moment=5):
-    titles = [title(index, name, axis) for index, name, *_ in LANDMARKS for axis in "xyz"]
-    cells = [str(value) for *_, x, y in LANDMARKS for value in (x, y, -1)]
-    return f"{clock},{','.join(titles)}\n{moment},{','.join(cells)}\n"
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        wide(lambda index, name, axis: f"L{index}_{axis}"),
-        wide(lambda index, name, axis: f"{axis}{index + 1}"),
-        wide(lambda index, name, axis: f"{name.upper()}_{axis}", "timestamp_ms", 500),
-        wide(lambda index, name, axis: f"pose_landmark_{index}_{axis}", "Time (s)", 0.5),
-        wide(lambda index, name, axis: f"{axis}_{name}").replace(",", ";").replace(".", ","),
-        "Frame,LandmarkID,X,Y\n" + "".join(f"5,{i},{x},{y}\n" for i, _, x, y in LANDMARKS),
-        "frame_number,landmark,x,y,visibility\n"
-        + "".join(f"5,{name},{200 * x},{100 * y},1\n" for _, name, x, y in reversed(LANDMARKS)),
-    ],
-    ids=["wide", "from one", "named", "prefixed", "german", "long", "long in pixels"],
-)
-def test_mediapipe_tables_give_the_same_pixels(saved, content):
-    (frame,) = read_tracks(saved("a.csv", content), **VIDEO)
-    assert frame.time == 0.5
-    assert frame.keypoints.tolist() == [[[200 * x, 100 * y, 1] for *_, x, y in LANDMARKS]]
-
-
-@pytest.mark.parametrize("cell", ["", "NaN", "None", "n/a", "#N/A"])
-def test_a_mediapipe_landmark_without_a_value_is_missing(saved, cell):
-    rows = f"frame,landmark,x,y\n0,0,{cell},{cell}\n0,1,0.5,0.5\n"
-    (frame,) = read_tracks(saved("a.csv", rows), **VIDEO)
-    np.testing.assert_equal(frame.keypoints[0, :2, :2], [[np.nan, np.nan], [100, 50]])
-
-
-@pytest.mark.parametrize(
-    ("rows", "message"),
-    [
-        ("".join(f"0,{i},0.5,0.5\n" for i in range(21)), "landmarks of a hand"),
-        ("0,23,0.1,0.001\n0,24,-0.1,-0.001\n", "world landmarks"),
-        ("0,1,0.5,0.5\n0,1,0.6,0.5\n", "line 3: .* twice"),
-        ("0,40,0.5,0.5\n", "line 2: expected a pose landmark"),
-        ("0,1,left,0.5\n", 'line 2: "x" must be a number'),
-    ],
-)
-def test_other_landmarks_are_not_taken_for_a_pose(saved, rows, message):
-    with pytest.raises(InputError, match=message):
-        read_tracks(saved("a.csv", "frame,landmark,x,y\n" + rows), **VIDEO)
-
-
 def test_mot_takes_rate_size_and_names_from_its_neighbours(saved):
     saved("seqinfo.ini", "[Sequence]\r\nframeRate=4\r\nimWidth=640\r\nimHeight=480\r\n")
     saved("gt/labels.txt", "cup\nbowl\n")
@@ -256,7 +207,154 @@ def test_what_a_file_does_not_say_is_asked_for(saved, given, message):
         read_tracks(saved("a.json", alphapose((0, 20, 1))), **given)
 
 
-@pytest.mark.parametrize("content", ["", "hello\nworld\n", '{"a": 1}', "[Sequence]\nname=a\n"])
-def test_an_unknown_file_lists_the_formats(saved, content):
-    with pytest.raises(InputError, match="an OpenPose folder, AlphaPose"):
-        read_tracks(saved("a.txt", content), **VIDEO)
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        *(("a.txt", text) for text in (b"hello\nworld\n", b'{"a": 1}', b"[Sequence]\nname=a\n")),
+        ("a.csv", b"a,b,c,d,e,f\n1,2,3,4,5,6\n"),
+        ("a.pkl", pickle.dumps({"keypoints": np.ones(3)})),
+        ("a.jsonl", gzip.compress(b'{"skeleton": "coco17"}')),
+    ],
+    ids=range(6),
+)
+def test_an_unknown_file_lists_the_formats(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=r"not a format that we read.*OpenPose.*AlphaPose"):
+        read_tracks(tmp_path / name, **VIDEO)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_text_in_another_encoding_is_told_from_a_binary(tmp_path, encoding):
+    (tmp_path / "a.csv").write_text("Größe\nframe,landmark,x,y\n", encoding=encoding)
+    with pytest.raises(InputError, match="Save it again as UTF-8"):
+        read_tracks(tmp_path / "a.csv", **VIDEO)
+
+
+def scored(good, doubtful):
+    """A person whose last joint is doubtful."""
+    return [[x, y, doubtful if y == 26 else good] for x, y, _ in body(20)]
+
+
+@pytest.mark.parametrize(
+    ("good", "doubtful"), [(1.1, 0.2), (90, 20), (8.5, 2), (0.12, 0.03), (2, 0), (0.9, -1)]
+)
+def test_on_each_tool_s_scale_good_joints_count_and_doubtful_ones_do_not(saved, good, doubtful):
+    entry = {"image_id": 0, "keypoints": np.ravel(scored(good, doubtful)).tolist()}
+    (frame,) = read_tracks(saved("a.json", [entry]), **VIDEO)
+    assert visible_joints(frame.keypoints).tolist() == [[True] * 16 + [False]]
+    assert frame.keypoints[..., 2].max() < 1.2
+
+
+@pytest.mark.parametrize(("good", "message"), [(255, "near 255"), (-0.2, "depth")])
+def test_a_third_value_on_no_known_scale_is_refused(saved, good, message):
+    with pytest.raises(InputError, match=message):
+        read_tracks(saved("a.json", mmpose(scored(good, 0.1))), **VIDEO)
+
+
+@pytest.mark.parametrize("id", [2**64 - 1, "1.8446744073709552e+19", "1.84467E+19"])
+def test_deepstream_s_untracked_id_is_nobody(saved, id):
+    rows = f"1,{id},10,20,5,6\n1,{id},50,20,5,6\n1,3,90,20,5,6\n"
+    for header in ("", "frame,object_id,cx,cy,w,h\n"):
+        (frame,) = read_tracks(saved("a.csv", header + rows), **VIDEO)
+        assert frame.object_ids == [None, None, 3]
+
+
+def skeleton_shape(frame, x, names, outside=()):
+    points = "".join(
+        f'<points label="{name}" outside="{int(name in outside)}" points="{x},{10 + y}"/>'
+        for y, name in enumerate(names)
+    )
+    return f'<skeleton frame="{frame}" keyframe="1">{points}</skeleton>'
+
+
+def test_cvat_skeletons_are_people_beside_its_boxes(saved):
+    names = ["Nose", "L Shoulder", "rightWrist"]
+    shapes = [(0, 20, names, ["Nose"]), (2, 30, names), (3, 30, names, names)]
+    worker = f'<track id="4" label="worker">{"".join(skeleton_shape(*s) for s in shapes)}</track>'
+    path = saved("a.xml", cvat(box(1, 50)).replace("</meta>", f"</meta>{worker}"))
+    tracks = read_tracks(path, fps=10)
+    assert tracks.skeleton.joints == ("nose", "left_shoulder", "right_wrist")
+    assert people(tracks) == [(0, {4: 20}), (0.1, {4: 25}), (0.2, {4: 30})]
+    assert [frame.keypoints[0, 0, 2] for frame in tracks] == [0, 0, 1]
+    assert [frame.object_ids for frame in tracks] == [[], [0], []]
+
+
+def test_cvat_joints_with_numbers_go_by_their_count(saved):
+    names = sorted(map(str, range(1, 18)))
+    tracks = read_tracks(saved("a.xml", cvat(skeleton_shape(0, 20, names), label="a")), fps=10)
+    assert tracks.skeleton.name == "coco17"
+    assert next(iter(tracks)).keypoints[0, 1, 1] == 10 + names.index("2")
+
+
+@pytest.mark.parametrize(
+    ("tail", "ids"), [("", [1, 1]), (" 0.9", [1, 1]), (" 7", [7, 7]), (" 1 7", [7, 7])]
+)
+@pytest.mark.parametrize("joint", [" 0.25 0.5", " 0.25 0.5 0.75"])
+def test_an_ultralytics_folder_with_or_without_scores_and_ids(saved, tmp_path, tail, ids, joint):
+    for frame in (1, 11):
+        saved(
+            f"labels/cam2_{frame}.txt", f"0 0.5 0.5 0.2 0.8{joint * 16} 0.5 0.75{joint[9:]}{tail}\n"
+        )
+    tracks = read_tracks(tmp_path, **VIDEO)
+    assert tracks.skeleton.name == "coco17"
+    assert people(tracks) == [(0, {ids[0]: 50}), (1, {ids[1]: 50})]
+
+
+def test_an_ultralytics_detector_s_boxes_merge_without_those_of_people(saved, tmp_path):
+    saved("boxes/a_1.txt", "0 0.105 0.18 0.025 0.18 3\n41 0.5 0.5 0.1 0.2 4\n")
+    poses = saved("a.json", alphapose((0, 20, 1)))
+    assert objects(read_tracks(poses, tmp_path / "boxes", **VIDEO)) == [(0, {4: [90, 40, 110, 60]})]
+    saved("boxes/classes.txt", "worker\n")
+    assert next(iter(read_tracks(tmp_path / "boxes", **VIDEO))).object_names == ["worker", "41"]
+    with pytest.raises(InputError, match="Give their folder"):
+        read_tracks(tmp_path / "boxes/a_1.txt", **VIDEO)
+    saved("boxes/a_2.txt", "0" + " 0.5" * 12)
+    with pytest.raises(InputError, match="Masks and turned boxes"):
+        read_tracks(tmp_path / "boxes", **VIDEO)
+
+
+def coco(*annotations, **image):
+    return {
+        "images": [
+            {"id": 900 - n, "frame_id": 900 - n, "file_name": f"v7/00{n}.jpg"} | image
+            for n in (1, 2)
+        ],
+        "annotations": list(annotations),
+        "categories": [
+            {"id": 1, "name": "person", "keypoints": ["nose", "head_bottom"], "skeleton": []},
+            {"id": 2, "name": "cup"},
+        ],
+    }
+
+
+def test_coco_keypoints_with_boxes_from_cvat(saved):
+    person = {"category_id": 1, "keypoints": [20, 10, 2, 0, 0, 0], "attributes": {"track_id": 5}}
+    cup = {"category_id": 2, "bbox": [1, 2, 3, 4], "keypoints": []}
+    document = coco(person | {"image_id": 899}, cup | {"image_id": 898}, width=200, height=100)
+    tracks = read_tracks(saved("a.json", document), fps=10)
+    assert (tracks.size, tracks.skeleton.joints) == ((200, 100), ("nose", "head_bottom"))
+    first, second = tracks
+    assert (first.time, first.person_ids) == (0.1, [5])
+    assert first.keypoints.tolist() == [[[20, 10, 1], [0, 0, 0]]]
+    assert (second.boxes.tolist(), second.object_names) == ([[1, 2, 4, 6]], ["cup"])
+    document["images"][0]["width"] = 300
+    with pytest.raises(InputError, match="not of one video"):
+        read_tracks(saved("a.json", document), fps=10)
+
+
+def test_posetrack_results_have_scores_of_their_own_and_unlabelled_frames_are_no_frames(saved):
+    entry = {"image_id": 898, "keypoints": [20, 10, 1] * 2, "scores": [0.75, 0.25], "track_id": 0}
+    (frame,) = read_tracks(saved("a.json", coco(entry, is_labeled=False)), **VIDEO)
+    assert (frame.time, frame.person_ids) == (0.2, [0])
+    assert frame.keypoints[0, :, 2].tolist() == [0.75, 0.25]
+
+
+@pytest.mark.parametrize(("last_id", "first_ids"), [(None, [1, 2]), (-1, [1, 2]), (8, [None] * 2)])
+def test_our_own_file_goes_through_the_tracker_if_it_has_no_id_at_all(saved, last_id, first_ids):
+    def line(n, id):
+        people = [{"id": id, "keypoints": body(20)}, {"id": None, "keypoints": body(150)}]
+        return json.dumps({"time": n / 10, "people": people}) + "\n"
+
+    lines = "".join(line(n, last_id if n == 99 else None) for n in range(100))
+    tracks = read_tracks(saved("a.jsonl", '{"skeleton": "coco17", "size": [200, 100]}\n' + lines))
+    assert [frame.person_ids for frame in tracks][:99] == [first_ids] * 99

@@ -65,9 +65,12 @@ def test_a_file_cut_anywhere_in_a_line_gives_the_frames_before_and_names_the_lin
             HEADER + '{"time": 0, "objects": [{"id": 1.5, "box": null}]}',
             r"line 2: .*objects\[0\]\.id",
         ),
+        (HEADER + '{"time": 0, "objects": [], "persons": [{"keypoints": []}]}', '"persons" must'),
+        (HEADER + '{"time": 0, "keypoints": [[[1, 2], [3, 4]]]}', '"keypoints" must'),
+        (HEADER + '{"time": 0, "people": [], "Objects": [{"box": null}]}', '"Objects" must'),
         (HEADER + '{"time": 0, "x": ' + "[" * 100_000, "line 2"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_fault_is_named_with_its_line(saved, content, message):
     with pytest.raises(InputError, match=message):

@@ -52,10 +52,14 @@ def supervision_fields(
     fields: dict[str, Any] = _objects(boxes, ids, names)
     fields["boxes"] = np.array(fields["boxes"], np.float32).reshape(-1, 4)
     if keypoints is not None and len(joints := _array(keypoints.xy)):
-        confidence = getattr(keypoints, "keypoint_confidence", None)
-        confidence = keypoints.confidence if confidence is None else confidence
+        # Newer releases renamed `confidence`.
+        name = "keypoint_confidence" if hasattr(keypoints, "keypoint_confidence") else "confidence"
+        confidence, visible = getattr(keypoints, name, None), getattr(keypoints, "visible", None)
+        joints = joints[..., :2]
+        if visible is not None:
+            joints = np.where(_array(visible)[..., None], joints, np.nan)
         if confidence is not None:
-            joints = np.dstack([joints[..., :2], _array(confidence)])
+            joints = np.dstack([joints, _array(confidence)])
         if person_ids is None:
             people = [row for row, name in enumerate(names) if is_person(name)]
             person_ids = _ids_of_boxes_around(joints, boxes[people], [ids[row] for row in people])

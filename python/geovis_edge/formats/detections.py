@@ -1,22 +1,26 @@
-"""What another tool's file says, and the way from there to tracks."""
+"""What another tool's file says, and the one way from there to tracks."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from geovis_edge._engine import MOST_IN_FRAME
-from geovis_edge.data.chunk import Floats
-from geovis_edge.data.frame import Frame, Id
+from geovis_edge._engine import LEAST_CONFIDENCE, FrameChecker
+from geovis_edge.data.chunk import Chunk, Floats, Sightings
+from geovis_edge.data.detectors import is_person
+from geovis_edge.data.frame import Id
 from geovis_edge.data.skeleton import Skeleton
-from geovis_edge.data.tracks import Tracks
+from geovis_edge.data.tracks import FRAMES_PER_CHUNK, Tracks
 from geovis_edge.errors import InputError
-from geovis_edge.tracking.tracker import Tracker, track_skeletons
+from geovis_edge.formats.confidences import scaled_confidences
+from geovis_edge.formats.text import read_lines
+from geovis_edge.tracking.missing_ids import IdGiver
 
+USUAL_LAYOUTS = ("coco17", "coco18", "body25", "halpe26", "mediapipe33")
 _BODY_OF_WHOLE_BODY = {133: "coco17", 136: "halpe26"}
 
 
@@ -31,32 +35,55 @@ class Detection(NamedTuple):
 
 @dataclass
 class Detections:
-    """The people or the boxes of one file. What the file does not say is None."""
+    """The people and boxes of one file. What the file does not say is None."""
 
     path: Path
-    are_people: bool
+    layouts: Sequence[str | Skeleton] = USUAL_LAYOUTS
+    """The skeletons that the tool writes, which their joint counts tell apart."""
     frames: dict[float, list[Detection]] = field(default_factory=dict)
     """By frame number, counted from 0; by time if `in_seconds`."""
-    layouts: Sequence[str | Skeleton] = ()
-    """The skeletons that the tool writes, which their joint counts tell apart."""
     fps: float | None = None
     size: tuple[int, int] | None = None
     in_seconds: bool = False
     in_fractions: bool = False
+    faint_from: float | None = None
+    """If some of the tool's models score low throughout: the least score that those accept."""
+    places_hidden_joints: bool = False
+    """A low score means "hidden", and the place is still good if it lies in the picture."""
 
     def add(self, frame: float, detection: Detection) -> None:
         self.frames.setdefault(frame, []).append(detection)
 
     def to_tracks(self, fps: float, size: tuple[int, int], skeleton: Skeleton | None) -> Tracks:
-        """Give times and pixels, and ids if the file has none."""
-        layout = self._skeleton(skeleton)
-        return Tracks.from_frames(self._frames(fps, size, layout), layout, size, str(self.path))
+        """Give times, pixels, confidences from 0 to 1, and ids if the file has none."""
+        numbers = sorted(self.frames)
+        times = np.array(numbers, np.float64) / (1 if self.in_seconds else fps)
+        frames = [self.frames[number] for number in numbers]
+        people = [[row for row in rows if np.ndim(row.values) == 2] for rows in frames]
+        has_people = any(people)
+        objects = [
+            [r for r in rows if np.ndim(r.values) == 1 and not (has_people and is_person(r.name))]
+            for rows in frames
+        ]
+        layout = self._skeleton({len(r.values) for rows in people for r in rows}, skeleton)  # type: ignore[arg-type]
+        joints = self._joints([row.values for rows in people for row in rows], size, len(layout))
+        boxes = np.array([r.values for rows in objects for r in rows], np.float32).reshape(-1, 4)
+        boxes *= size * 2 if self.in_fractions else 1
+        chunks = [
+            Chunk(*parts)
+            for parts in zip(
+                np.split(times, range(FRAMES_PER_CHUNK, len(times), FRAMES_PER_CHUNK)),
+                self._sightings(people, joints, times),
+                self._sightings(objects, boxes, times),
+                strict=False,
+            )
+        ]
+        checker = FrameChecker(layout, *size)
+        for chunk in chunks:
+            checker.check_chunk(chunk, str(self.path))
+        return Tracks(layout, size, lambda: chunks, str(self.path))
 
-    def _rows(self) -> Iterator[Detection]:
-        return (row for rows in self.frames.values() for row in rows)
-
-    def _skeleton(self, given: Skeleton | None) -> Skeleton:
-        counts = {np.shape(row.values)[0] for row in self._rows()} if self.are_people else set()
+    def _skeleton(self, counts: set[int], given: Skeleton | None) -> Skeleton:
         if len(counts) > 1:
             raise InputError(
                 f"{self.path}: people need one joint count, but have {sorted(counts)}."
@@ -71,35 +98,33 @@ class Detections:
         if chosen := given or next(iter(body + fitting), None):
             return chosen
         raise InputError(
-            f"{self.path} does not name its {count} joints. Give their names in order with"
-            " --skeleton (skeleton= in Python)."
+            f"{self.path} does not name its {count} joints. Give their layout, or their names in"
+            " order, with --skeleton (skeleton= in Python)."
         )
 
-    def _frames(self, fps: float, size: tuple[int, int], skeleton: Skeleton) -> Iterator[Frame]:
-        has_ids = any(row.id is not None for row in self._rows())
-        tracker = Tracker() if not has_ids and any(self.frames.values()) else None
-        for number, rows in sorted(self.frames.items()):
-            time = number if self.in_seconds else number / fps
-            if len(rows) > MOST_IN_FRAME:  # The tracker's cost grows with the square.
-                raise InputError(
-                    f"{self.path}, at {time} s: {len(rows)} detections in one frame pass the"
-                    f" limit of {MOST_IN_FRAME}."
-                )
-            values = np.array([row.values for row in rows], np.float32)
-            ids: Sequence[Id | None] = [row.id for row in rows]
-            if not rows:
-                yield Frame(time)
-            elif self.are_people:
-                joints = values[:, : len(skeleton)]
-                joints[..., :2] *= size if self.in_fractions else 1
-                yield Frame(
-                    time, joints, track_skeletons(tracker, time, joints) if tracker else ids
-                )
-            else:
-                names = [row.name for row in rows]
-                if tracker:
-                    ids = tracker.update(time, values, [row.score for row in rows], names)
-                yield Frame(time, boxes=values, object_ids=ids, object_names=names)
+    def _joints(self, rows: Sequence[Any], size: tuple[int, int], count: int) -> Floats:
+        joints = np.array([row[:count] for row in rows], np.float32).reshape(-1, count, 3)
+        places, scores = joints[..., :2], joints[..., 2]
+        places *= size if self.in_fractions else 1
+        scores[:] = scaled_confidences(joints, self.faint_from, self.path)
+        if self.places_hidden_joints:
+            placed = ((places > 0) & (places < size)).all(axis=2) & (scores > 0)
+            scores[placed] = np.maximum(scores[placed], LEAST_CONFIDENCE)
+        return joints
+
+    def _sightings(
+        self, frames: Sequence[Sequence[Detection]], values: Floats, times: NDArray[np.float64]
+    ) -> Iterable[Sightings]:
+        """The people or the objects of each chunk."""
+        has_ids = any(row.id is not None for rows in frames for row in rows)
+        giver = None if has_ids or not len(values) else IdGiver(str(self.path))
+        for first in range(0, len(frames), FRAMES_PER_CHUNK):
+            part = slice(first, first + FRAMES_PER_CHUNK)
+            rows = [row for rows in frames[part] for row in rows]
+            ids, names = [row.id for row in rows], [row.name for row in rows]
+            found = Sightings.of(map(len, frames[part]), ids, values[: len(rows)], names)
+            values = values[len(rows) :]
+            yield giver.give(times[part], found, [row.score for row in rows]) if giver else found
 
 
 def joints_of(flat: Sequence[float | None], where: object) -> Floats:
@@ -116,16 +141,24 @@ def packed(numbers: Sequence[object]) -> Any:
 
 def track_id(value: Any) -> Id | None:
     """A tool's id; None for -1, and for anything else that tools write in place of one."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return value if isinstance(value, int | str) and value != -1 else None
+    if isinstance(value, float):
+        # DeepStream's 2^64 - 1, rounded by a float or a spreadsheet.
+        value = int(value) if value.is_integer() and abs(value / 2**64 - 1) > 1e-5 else None
+    return value if isinstance(value, int | str) and value not in (-1, 2**64 - 1, "") else None
+
+
+def class_names(folder: Path, file: str, first: int) -> dict[int, str]:
+    """The names in a file that has one a line, by class number; none if it is not there."""
+    path = folder / file
+    return dict(enumerate(map(str.strip, read_lines(path)), first)) if path.is_file() else {}
 
 
 def frame_numbers(names: Iterable[str], where: Path) -> Mapping[str, int]:
     """The last number in each picture's name."""
     owners: dict[int, str] = {}
     for name in names:
-        digits = re.findall(r"[0-9]+", re.sub(r"\.[A-Za-z]\w*$", "", name))
+        # Roboflow adds .rf. and a hash.
+        digits = re.findall(r"[0-9]+", re.sub(r"(\.rf\.\w+)?\.[A-Za-z]\w*$", "", name))
         if not digits or len(digits[-1]) > 15:
             raise InputError(f'{where}: expected a frame number in the name "{name}".')
         if (other := owners.setdefault(int(digits[-1]), name)) != name:

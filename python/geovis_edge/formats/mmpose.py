@@ -48,7 +48,7 @@ def read_mmpose(path: Path, is_bare_list: bool) -> Detections:
     """The people, with the joint names of the file if it has them."""
     demo = _Demo(read_json(path, list[_Frame])) if is_bare_list else read_json(path, _Demo)
     names = [name for _, name in sorted(demo.meta_info.keypoint_id2name.items())]
-    found = Detections(path, True, layouts=[Skeleton.of(names)] if names else ["coco17", "halpe26"])
+    found = Detections(path, [Skeleton.of(names)] if names else ["coco17", "halpe26"])
     # The demo scripts count frames from 1, and the inferencer from 0.
     first = 0 if is_bare_list else min([1, *(frame.frame_id for frame in demo.instance_info)])
     for frame in demo.instance_info:

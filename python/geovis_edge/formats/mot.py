@@ -7,18 +7,31 @@ from pathlib import Path
 
 from geovis_edge.data.tracks import picture_size
 from geovis_edge.errors import InputError
-from geovis_edge.formats.detections import Detection, Detections, track_id
+from geovis_edge.formats.detections import Detection, Detections, class_names, track_id
+from geovis_edge.formats.table import column_key
 from geovis_edge.formats.text import read_lines
 
 _COLUMNS = "frame, id, left, top, width, height"
 _GROUND_TRUTH_COLUMNS = 9
 _BLANK = " \t\r\n,;"
+_HEADER = re.compile(
+    r"(frame|fr)\w*,\w*(id|identity)\w*,\w*(left|x|xmin|x1),\w*(top|y|ymin|y1),\w*(width|w),\w*(height|h)\b"
+)
 
 
 def is_mot(start: str) -> bool:
-    """Whether one of a file's first lines has 6 to 10 numbers."""
-    rows = map(_numbers, start.splitlines()[:10])
-    return any(6 <= len(row) <= 10 and all(map(math.isfinite, row)) for row in rows)
+    """Whether a file starts with rows of 6 to 10 numbers, and no header names other columns."""
+    above: list[list[str]] = []
+    for line in filter(None, (line.strip(_BLANK) for line in start.splitlines()[:10])):
+        row = _numbers(line)
+        if 6 <= len(row) <= 10 and all(map(math.isfinite, row)):
+            headers = (
+                ",".join(map(column_key, cells)) for cells in above if len(cells) >= len(row)
+            )
+            return all(map(_HEADER.match, headers))
+        if not any(map(math.isfinite, row)):
+            above.append(re.split("[,;\t]" if re.search("[,;\t]", line) else " +", line))
+    return False
 
 
 def read_mot(path: Path) -> Detections:
@@ -26,10 +39,9 @@ def read_mot(path: Path) -> Detections:
     rows = _read_rows(path)
     seventh = {row[6] for row in rows if len(row) > 6}
     has_flags, has_scores = seventh == {0, 1}, max(seventh, default=0) > 0
-    labels = path.with_name("labels.txt")
-    names = dict(enumerate(map(str.strip, read_lines(labels)), 1)) if labels.is_file() else {}
+    names = class_names(path.parent, "labels.txt", 1)
     first = min([1, *(row[0] for row in rows)])
-    found, ignored = Detections(path, are_people=False), 0
+    found, ignored = Detections(path), 0
     for row in rows:
         frame, id, left, top, width, height = row[:6]
         detections = found.frames.setdefault(frame - first, [])

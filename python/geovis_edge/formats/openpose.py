@@ -1,11 +1,11 @@
 """OpenPose's `--write_json` folder: one file a frame."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from geovis_edge.data.skeleton import LAYOUTS, Skeleton
-from geovis_edge.errors import InputError
 from geovis_edge.formats.detections import (
     Detection,
     Detections,
@@ -29,13 +29,10 @@ class _Document(msgspec.Struct):
     people: list[_Person]
 
 
-def read_openpose(folder: Path) -> Detections:
+def read_openpose(folder: Path, files: Sequence[Path]) -> Detections:
     """The body joints. Faces and hands are left out."""
-    files = sorted(folder.glob("[!.]*_keypoints.json")) or sorted(folder.glob("[!.]*.json"))
-    if not files:
-        raise InputError(f"{folder}: expected OpenPose's *_keypoints.json files, but it has none.")
     numbers = frame_numbers((file.name for file in files), folder)
-    found = Detections(folder, are_people=True, layouts=("body25", "coco18", _MPI15))
+    found = Detections(folder, ("body25", "coco18", _MPI15))
     extent = 0.0
     for file in files:
         rows = found.frames[numbers[file.name]] = []

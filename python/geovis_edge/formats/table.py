@@ -61,6 +61,7 @@ class Table:
     path: Path
     delimiter: str
     header_line: int
+    titles: list[str]
     header: list[str]
     """The key of each column."""
     columns: dict[str, int]
@@ -74,7 +75,7 @@ class Table:
                 header = [column_key(cell) for cell in cells]
                 if is_header(set(header)):
                     columns = {key: index for index, key in enumerate(header) if key}
-                    return cls(path, delimiter, number, header, columns)
+                    return cls(path, delimiter, number, cells, header, columns)
         return None
 
     @classmethod
@@ -111,7 +112,9 @@ class Table:
 
     def _is_header(self, cells: list[str]) -> bool:
         """Files that were pasted together repeat it."""
-        return all(column_key(cell) == key for cell, key in zip(cells, self.header, strict=False))
+        return cells[0][:1].isdigit() == self.titles[0][:1].isdigit() and all(
+            column_key(cell) == key for cell, key in zip(cells, self.header, strict=False)
+        )
 
 
 def read_cells(

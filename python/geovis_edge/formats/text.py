@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,15 +15,18 @@ from geovis_edge.errors import InputError
 
 MAX_LINE_LENGTH = 32 << 20
 MAX_DOCUMENT_BYTES = 1 << 30
+_BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff).*?[\x00-\x08\x0e-\x19]", re.DOTALL)  # But not UTF-16.
 
 T = TypeVar("T")
 
 
 @contextmanager
-def _utf8_only(path: Path) -> Iterator[None]:
+def _utf8_only(path: Path, known: str = "text") -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError as error:
+        if _BINARY.match(error.object[:1024]):
+            raise unknown_format(path, known) from error
         raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
 
 
@@ -37,9 +41,14 @@ def read_lines(path: Path, newline: str | None = None) -> Iterator[str]:
             yield line
 
 
-def read_start(path: Path) -> str:
-    """Enough of a file to tell its format."""
-    with _utf8_only(path), path.open(encoding="utf-8-sig") as file:
+def unknown_format(path: Path, known: str) -> InputError:
+    """The error for a file that is in none of the `known` formats."""
+    return InputError(f"{path} is not a format that we read. Expected {known}.")
+
+
+def read_start(path: Path, known: str) -> str:
+    """Enough of a file to tell which of the `known` text formats it is."""
+    with _utf8_only(path, known), path.open(encoding="utf-8-sig") as file:
         return file.read(1 << 16).lstrip()
 
 

@@ -60,7 +60,8 @@ def write_timeline(
 
 
 def _read_tiers(path: Path, observation: str | None) -> dict[str, list[Segment]]:
-    if path.suffix.lower() == ".eaf" or read_start(path).startswith("<?xml"):
+    start = read_start(path, "our CSV, a BORIS export as CSV or TSV, or ELAN's .eaf")
+    if path.suffix.lower() == ".eaf" or start.startswith("<?xml"):
         return read_elan(path)
     table = Table.find(path, lambda keys: keys.issuperset(REQUIRED) or is_boris_header(keys))
     if table and not set(REQUIRED) <= set(table.columns):

@@ -13,12 +13,17 @@ from geovis_edge.data.detectors import is_person
 from geovis_edge.data.frame import Frame, Id
 from geovis_edge.data.tracks import Tracks, in_chunks
 from geovis_edge.errors import InputError
+from geovis_edge.tracking.boxes import overlaps
+from geovis_edge.tracking.tracker import skeleton_boxes
+
+_SAME_BODY = 0.5
 
 
 def merge_tracks(parts: Sequence[Tracks]) -> Tracks:
     """Join frames of the same time. An id that an earlier part uses becomes `PART:ID`.
 
-    Boxes that are named "person" are left out when there are skeletons.
+    Where there are skeletons, people's boxes are left out: those named "person", and those without
+    a name, or with a mere class number, that fit a skeleton.
     """
     if len(parts) == 1:
         return parts[0]
@@ -75,6 +80,12 @@ def _joined(frames: Sequence[Frame], has_skeletons: bool) -> Frame:
         names = frame.object_names or [None] * len(ids)
         rows = zip(ids, np.asarray(frame.boxes), vectors, names, strict=True)
         objects += (row for row in rows if not (has_skeletons and is_person(row[3])))
+    if people and any(_is_unnamed(row[3]) for row in objects):
+        bodies = np.nan_to_num(skeleton_boxes([row[1] for row in people]))
+        fits = overlaps(np.array([row[1] for row in objects]), bodies).max(axis=1) > _SAME_BODY
+        objects = [
+            r for r, fit in zip(objects, fits, strict=True) if not (fit and _is_unnamed(r[3]))
+        ]
     return Frame(
         frames[0].time,
         keypoints=[row[1] for row in people],
@@ -85,6 +96,10 @@ def _joined(frames: Sequence[Frame], has_skeletons: bool) -> Frame:
         person_appearance=_table([row[2] for row in people]),
         object_appearance=_table([row[2] for row in objects]),
     )
+
+
+def _is_unnamed(name: str | None) -> bool:
+    return not name or name.isdigit()
 
 
 def _rows(table: ArrayLike | None, count: int) -> list[Floats | None]:

@@ -1,5 +1,7 @@
 """Reading our tracks into chunks, as they are needed."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
@@ -22,6 +24,9 @@ _LINES_PER_CHUNK = 48  # With many more, the parsed numbers no longer fit the ca
 _CHARACTERS_PER_CHUNK = 8 << 20
 _MAX_APPEARANCE_VALUES = 1 << 25  # Rows without a vector cost no text, but as much memory.
 _MISSING_JOINT = (np.nan, np.nan, 0.0)
+_KEYPOINTS = re.compile('"(?:keypoints|kpts|joints|landmarks)"')
+_BOX = re.compile('"b?box')
+_LIKE_OBJECTS = re.compile("obj|item|thing|detection|boxes", re.IGNORECASE)
 
 Joint = Annotated[tuple[float | None, ...], msgspec.Meta(min_length=2, max_length=3)]
 
@@ -108,6 +113,15 @@ def _parse_line(text: str, path: Path, number: int) -> Line:
     # Keys of the user's own are welcome, but a misspelt one must not read as an empty scene.
     if line.people is None and line.objects is None and '"id"' in text.partition("[")[2]:
         raise InputError(f'{path}, line {number}: has ids, but none under "people" or "objects".')
+    may_hide_people = not line.people and _KEYPOINTS.search(text)
+    if may_hide_people or (not line.objects and _BOX.search(text)):
+        for key, value in parse_json(text, dict[str, object], path, number).items():
+            if key in Line.__struct_fields__ or not value:
+                continue
+            if may_hide_people and _KEYPOINTS.search(json.dumps({key: value})):
+                raise InputError(f'{path}, line {number}: "{key}" must be "people".')
+            if not line.objects and _LIKE_OBJECTS.search(key):
+                raise InputError(f'{path}, line {number}: "{key}" must be "objects".')
     return line
 
 
