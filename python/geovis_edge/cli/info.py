@@ -30,7 +30,8 @@ def info(
     print_table(console, ("model", model), [row for row in _facts(card) if row[1]], "<<")
     print_line(console)
     print_table(console, ("score", "value"), card.scores.items(), "<<")
-    for paragraph in card.about.splitlines():
+    terms = [f"Terms: {card.terms}"] if card.terms else []
+    for paragraph in [*card.about.splitlines(), *terms, *(f"Credit: {c}" for c in card.credits)]:
         print_line(console)
         print_line(console, paragraph)
 
@@ -49,5 +50,6 @@ def _facts(card: Card) -> list[tuple[str, str]]:
         ("names read", ", ".join(features.names)),
         ("people", ", ".join(card.person_labels)),
         ("objects", ", ".join(card.object_labels)),
-        ("trained on", f"{len(card.trained_on_clips)} clips"),
+        *(("rule", f"{r.name}: for {r.for_:g} s, gaps up to {r.max_gap:g} s") for r in card.rules),
+        ("trained on", f"{len(card.trained_on_clips)} clips" if card.trained_on_clips else ""),
     ]

@@ -15,10 +15,10 @@ from geovis_edge.formats.spreadsheet import (
     id_to_cell,
     name_from_cell,
     name_to_cell,
+    number_to_cell,
     write_table,
 )
 from geovis_edge.formats.table import Table
-from geovis_edge.formats.timeline_csv import _decimal
 
 COLUMNS = ("rule", "label", "target", "start", "end", "person_ids", "confidence")
 REQUIRED = ("rule", "start", "end")
@@ -48,10 +48,10 @@ def write_events(events: Iterable[Event], path: PathLike) -> None:
             name_to_cell(event.rule),
             name_to_cell(event.label or ""),
             "" if event.target is None else id_to_cell(event.target),
-            _decimal(event.start),
-            _decimal(event.end),
+            number_to_cell(event.start),
+            number_to_cell(event.end),
             _ids_to_cell(event.person_ids),
-            _decimal(event.confidence),
+            number_to_cell(event.confidence),
         )
         for event in events
     )

@@ -54,6 +54,11 @@ def id_from_name(name: str) -> Id:
     return int(name) if _INTEGER.fullmatch(name) else name
 
 
+def number_to_cell(value: float | None) -> str:
+    """Six decimals at most, and an empty cell for None."""
+    return "" if value is None else str(round(float(value), 6))
+
+
 def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Write cells as CSV."""
     table = [header, *rows]

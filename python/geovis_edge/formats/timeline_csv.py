@@ -7,7 +7,13 @@ from geovis_edge.data.timeline import Entity, Segment, Timeline
 from geovis_edge.errors import InputError
 from geovis_edge.formats.atomic import PathLike
 from geovis_edge.formats.numbers import Numbers
-from geovis_edge.formats.spreadsheet import id_from_cell, id_to_cell, name_to_cell, write_table
+from geovis_edge.formats.spreadsheet import (
+    id_from_cell,
+    id_to_cell,
+    name_to_cell,
+    number_to_cell,
+    write_table,
+)
 from geovis_edge.formats.table import Row, Table, keyword
 
 COLUMNS = ("entity", "id", "start", "end", "label", "target", "confidence")
@@ -48,16 +54,12 @@ def write_timeline_csv(timeline: Timeline, path: PathLike) -> None:
         (
             segment.entity,
             id_to_cell(segment.id),
-            _decimal(segment.start),
-            _decimal(segment.end),
+            number_to_cell(segment.start),
+            number_to_cell(segment.end),
             name_to_cell(segment.label),
             "" if segment.target is None else id_to_cell(segment.target),
-            _decimal(segment.confidence),
+            number_to_cell(segment.confidence),
         )
         for segment in timeline
     )
     write_table(path, COLUMNS, rows)
-
-
-def _decimal(value: float | None) -> str:
-    return "" if value is None else str(round(float(value), 6))
