@@ -3,7 +3,10 @@
 import getpass
 import shutil
 import socket
+import socketserver
 import subprocess
+import threading
+from contextlib import suppress
 from pathlib import Path
 
 MOSQUITTO = shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
@@ -40,3 +43,44 @@ class Mosquitto:
         if self._process.returncode is None:
             self._process.terminate()
             self._process.communicate()
+
+
+class FilterLimit(socketserver.ThreadingTCPServer):
+    """Relays to a broker, but hangs up at a SUBSCRIBE of over eight filters, as AWS IoT does."""
+
+    daemon_threads = True
+
+    def __init__(self, broker: Mosquitto) -> None:
+        super().__init__(("127.0.0.1", 0), _Relay)
+        self.port, self.broker = self.server_address[1], broker
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def close(self) -> None:
+        self.shutdown()
+        self.server_close()
+
+
+class _Relay(socketserver.StreamRequestHandler):
+    server: FilterLimit
+
+    def handle(self) -> None:
+        address = "127.0.0.1", self.server.broker.port
+        with suppress(OSError, IndexError), socket.create_connection(address) as broker:
+            threading.Thread(target=self._answer, args=[broker], daemon=True).start()
+            while True:
+                head = self.rfile.read(2)
+                while head[1:][-1] & 128:
+                    head += self.rfile.read(1)
+                body = self.rfile.read(sum((b & 127) << 7 * i for i, b in enumerate(head[1:])))
+                if head[0] == 0x82 and _filters_in(body[3:]) > 8:
+                    return broker.shutdown(socket.SHUT_RDWR)
+                broker.sendall(head + body)
+
+    def _answer(self, broker: socket.socket) -> None:
+        with suppress(OSError):
+            while data := broker.recv(65536):
+                self.connection.sendall(data)
+
+
+def _filters_in(payload: bytes) -> int:
+    return 1 + _filters_in(payload[3 + int.from_bytes(payload[:2], "big") :]) if payload else 0

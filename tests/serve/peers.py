@@ -4,7 +4,7 @@ import json
 import threading
 import time
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -25,7 +25,7 @@ def eventually(condition, seconds=30):
 
 
 class Subscriber:
-    """Hears every topic, in a session that outlives a restart of the broker."""
+    """Hears the service's topics, in a session that outlives a restart of the broker."""
 
     def __init__(self, port, prepare=lambda client: None):
         self.heard = []
@@ -36,7 +36,7 @@ class Subscriber:
         self.client.on_subscribe = lambda *_: subscribed.set()
         self.client.reconnect_delay_set(1, 1)
         self.client.connect("127.0.0.1", port)
-        self.client.subscribe("geovis/#", qos=1)
+        self.client.subscribe([("geovis/#", 1), ("homeassistant/#", 1)])
         self.client.loop_start()
         assert subscribed.wait(20)
 
@@ -60,11 +60,13 @@ class Subscriber:
 
 
 class Receiver:
-    """A webhook that first gives the `answers`, and then takes what it gets."""
+    """A webhook that first gives the `answers`, and then `answer(message)`. 204 takes it."""
 
     def __init__(self):
         self.port, self.messages, self.requests, self.answers = free_port(), [], [], []
         self.url = f"http://127.0.0.1:{self.port}/hook?key=hunter2"
+        self.answer = lambda message: 204
+        self.hang_ups = 0
 
     def start(self):
         receiver = self
@@ -80,12 +82,23 @@ class Receiver:
                 if len(body := self.rfile.read(length)) < length:
                     return
                 receiver.requests.append((self.path, self.headers))
-                status = receiver.answers.pop(0) if receiver.answers else 204
+                message = json.loads(body)
+                status = receiver.answers.pop(0) if receiver.answers else receiver.answer(message)
+                if status == "trickle":
+                    self.trickle()
+                    return
                 if status == 204:
-                    receiver.messages.append(json.loads(body))
+                    receiver.messages.append(message)
                 self.send_response(status)
                 self.send_header("Location", "/moved")
                 self.end_headers()
+
+            def trickle(self):
+                with suppress(OSError):
+                    for byte in b"HTTP/1.1 200 OK\r\nX: " + b"x" * 5000:
+                        self.wfile.write(bytes([byte]))
+                        time.sleep(0.02)
+                receiver.hang_ups += 1
 
             def log_message(self, *_):
                 pass

@@ -1,9 +1,21 @@
+import json
+import re
 import subprocess
+import threading
+from contextlib import closing
 
 import pytest
 import trustme
+from tests.serve.mosquitto import FilterLimit
 from tests.serve.peers import ask, events_of, eventually
 from tests.serve.stand_in import AT_ATM, HEADER, ZONES, lines
+
+from geovis_edge.serve.delivery.broker import Broker
+from geovis_edge.serve.delivery.outbox import BadMessageError
+from geovis_edge.serve.delivery.retained import Retained
+from geovis_edge.serve.delivery.topics import Topics
+from geovis_edge.serve.problems import Problems
+from geovis_edge.serve.settings import Mqtt
 
 DOOR = '[cameras.door]\ntopic = "in/door"\nzones = "zones.json"\n'
 VISIT = [HEADER, *lines(0, 4, {7: AT_ATM}), *lines(4.1, 14)]
@@ -25,7 +37,10 @@ def test_tracks_come_in_and_events_and_states_go_out(start, broker, peer, receiv
         ("new", 8, None),
         ("end", 8, "offline"),
     ]
-    assert events_of(service.url) == [message["after"] for message in peer.messages[::-2]]
+    for listed, message in zip(events_of(service.url), peer.messages[::-2], strict=True):
+        assert listed.items() > message["after"].items()
+    eventually(lambda: peer.state("door/status") == "offline")
+    eventually(lambda: peer.state("door/atm/in_use") == "OFF")
     assert peer.history("door/status") == ["offline", "online", "offline"]
     in_use = peer.history("door/atm/in_use")
     assert (in_use[:2], in_use[-1]) == (["OFF", "ON"], "OFF")
@@ -56,7 +71,7 @@ def test_a_stop_ends_and_delivers_open_events(start, broker, peer, subscribe):
     eventually(lambda: peer.state("available") == "offline")
     assert peer.messages[-1]["after"]["end_reason"] == "stopped"
     later = subscribe(broker.port)
-    eventually(lambda: len(later.heard) == 4)
+    eventually(lambda: len(later.heard) == len({t for t, _ in peer.heard} - {"geovis/events"}))
     assert {payload for _, payload in later.heard} == {b"offline", b"OFF"}
 
 
@@ -68,7 +83,7 @@ def test_names_stay_one_level_and_zones_that_are_gone_are_cleared(start, broker,
     zones = [ZONES[0], {**ZONES[1], "name": "#é\0 50%"}]
     assert ask(service.url, "/api/zones", "PUT", {"zones": zones}, camera="a/b+").status == 200
     eventually(lambda: peer.state("a%2Fb%2B/%23é%00 50%25/in_use") == "OFF")
-    assert peer.history("a%2Fb%2B/desk/in_use")[-2:] == ["OFF", ""]
+    eventually(lambda: peer.history("a%2Fb%2B/desk/in_use")[-2:] == ["OFF", ""])
     assert peer.history("a%2Fb%2B/atm/in_use") == ["OFF"]
     assert peer.history("old/notes") == ["kept"]
 
@@ -118,3 +133,107 @@ def test_tls_and_login(start_broker, start, subscribe, tmp_path, password, autho
     eventually(lambda: peer.state("available") == "online")
     peer.publish("in/door", VISIT)
     eventually(lambda: len(peer.messages) == 2)
+
+
+@pytest.fixture
+def connect(cleanup):
+    """The service's connection alone, with its problems."""
+
+    def connect(port, **settings):
+        problems, stopping = Problems(), threading.Event()
+        link = Broker(Mqtt("127.0.0.1", port, **settings), problems)
+        thread = threading.Thread(target=link.run, args=[stopping])
+        thread.start()
+        cleanup.callback(thread.join)
+        cleanup.callback(stopping.set)
+        return link, problems
+
+    return connect
+
+
+def retained(peer, prefix):
+    return {
+        t: payload for t, payload in dict(peer.heard).items() if payload and t.startswith(prefix)
+    }
+
+
+def test_many_topics_are_subscribed_to_in_groups(start, broker, peer, cleanup):
+    limited, names = cleanup.enter_context(closing(FilterLimit(broker))), "abcdefghijklmnopq"
+    tables = (f'cameras.{n} = {{topic = "in/{n}", zones = "zones.json"}}\n' for n in names)
+    service = start("".join(tables), limited)
+    eventually(lambda: peer.state("available") == "online")
+    for name in names:
+        peer.publish(f"in/{name}", VISIT[:3])
+    eventually(lambda: all(service.cameras[name].frames for name in names))
+
+
+def test_listeners_come_and_go_while_connected(connect, broker, peer):
+    link, _ = connect(broker.port)
+    peer.publish("in/door", "header", retain=True)
+    eventually(lambda: peer.state("available") == "online")
+    first, second = {}, {}
+    link.listen("in/door", first.__setitem__)
+    eventually(lambda: first == {b"header": True})
+    link.listen("in/door", second.__setitem__)
+    link.unlisten("in/door", first.__setitem__)
+    peer.publish("in/door", "frame")
+    eventually(lambda: second == {b"header": True, b"frame": False})
+    assert b"frame" not in first
+
+
+def test_home_assistant_gets_a_device_for_each_camera_and_loses_what_is_gone(connect, broker, peer):
+    [stale] = Topics(Mqtt("h", discovery=True)).discovery("old", "till", "in_use")
+    [foreign] = Topics(Mqtt("h", topic_prefix="other", discovery=True)).discovery("a", "", "status")
+    for topic in (stale, foreign):
+        peer.publish(topic, "{}", retain=True)
+    link, _ = connect(broker.port, discovery=True)
+    link.show("Tür/1", True, {"a b": True, "a_b": False}, {"queue": 3}, {"fall": False})
+    link.show("yard", False, {}, {}, {})
+    eventually(lambda: len(found := retained(peer, "homeassistant/")) == 7 and stale not in found)
+    eventually(lambda: len(retained(peer, "geovis/")) == 7)
+
+    states, sensors = retained(peer, "geovis/"), {}
+    for topic, payload in retained(peer, "homeassistant/").items():
+        if topic != foreign:
+            kind = re.fullmatch(r"homeassistant/(\w+)(/[\w-]+){2}/config", topic, re.ASCII)[1]
+            config = json.loads(payload)
+            needs = [states[each["topic"]] for each in config["availability"]]
+            assert (set(needs), config["availability_mode"]) == ({b"online"}, "all")
+            sensors[config["device"]["name"], config["name"]] = kind, states[config["state_topic"]]
+    assert sensors == {
+        ("Tür/1", "Online"): ("binary_sensor", b"online"),
+        ("Tür/1", "a b in use"): ("binary_sensor", b"ON"),
+        ("Tür/1", "a_b in use"): ("binary_sensor", b"OFF"),
+        ("Tür/1", "queue people"): ("sensor", b"3"),
+        ("Tür/1", "fall"): ("binary_sensor", b"OFF"),
+        ("yard", "Online"): ("binary_sensor", b"offline"),
+    }
+
+    link.forget("Tür/1")
+    eventually(lambda: len(retained(peer, "homeassistant/")) == len(retained(peer, "geovis/")) == 2)
+    assert foreign in retained(peer, "homeassistant/")
+    assert peer.history("Tür%2F1/queue/people")[-3:] == ["3", "0", ""]
+
+
+def test_what_a_broker_will_not_take_is_named(connect, start_broker, subscribe, tmp_path):
+    (tmp_path / "acl").write_text("topic geovis/#\ntopic read homeassistant/#\n")
+    broker = start_broker(f"allow_anonymous true\nacl_file {tmp_path}/acl\nmax_packet_size 900")
+    peer, (link, problems) = subscribe(broker.port), connect(broker.port, discovery=True)
+    link.show("door", True, {}, {}, {})
+    eventually(lambda: "refused homeassistant/" in problems.current().get("mqtt states", ""))
+    link.show("yard", True, {}, {}, {})
+    eventually(lambda: peer.state("yard/status") and list(problems.current()) == ["mqtt states"])
+    with pytest.raises(BadMessageError, match="at most 900 bytes"):
+        link.send(bytes(900))
+    link.send(b"{}")
+    eventually(lambda: peer.messages == [{}])
+
+
+def test_states_do_not_pile_up_behind_a_slow_broker():
+    topics = Topics(Mqtt("h"))
+    waiting = Retained(topics)
+    for people in range(5000):
+        waiting.set("door", topics.states("door", True, {}, {"queue": people}, {}))
+    taken = waiting.take(5000)
+    assert len(taken) < 1100
+    assert dict(taken) == {"geovis/door/status": "online", "geovis/door/queue/people": "4999"}

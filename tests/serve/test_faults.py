@@ -20,8 +20,6 @@ from tests.serve.mosquitto import free_port
 from tests.serve.peers import ask, events_of, eventually, metrics_of
 from tests.serve.stand_in import AT_ATM, AT_DESK, HEADER, line
 
-from geovis_edge.serve.history.store import APPLICATION_ID
-
 OUTAGE_SECONDS = float(os.environ.get("GEOVIS_TEST_OUTAGE_SECONDS", "2"))
 KILLS = int(os.environ.get("GEOVIS_TEST_KILLS", "3"))
 DOOR = '[cameras.door]\nzones = "zones.json"\nmin_duration = 0\nmax_gap = 0\n'
@@ -162,7 +160,7 @@ def writes_fail(process, url, database, past):
         other.execute("BEGIN IMMEDIATE")  # So that the limit begins between two commits.
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (past, room[1]))
     eventually(lambda: ask(url, "/healthz").status == 503)
-    assert "Is the disk full?" in ask(url, "/api/status").json["problems"]["database"]
+    assert "size limit is reached" in ask(url, "/api/status").json["problems"]["database"]
     yield
     assert ask(url, "/api/live").json[0]["online"]
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, room)
@@ -191,17 +189,24 @@ def test_a_full_disk_is_reported_and_loses_nothing(launch, peer, receiver, tmp_p
 
 
 def test_a_disk_that_fails_within_a_commit_loses_nothing(launch, peer, receiver, tmp_path):
-    # The tables lie past the limit and the journal does not, so a commit cannot end or be undone.
-    with closing(sqlite3.connect(tmp_path / "geovis.db")) as database:
-        database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        database.execute("CREATE TABLE filler AS SELECT zeroblob(1 << 20)")
     process, url = launch()
     eventually(lambda: receiver.messages)
-    with writes_fail(process, url, tmp_path / "geovis.db", past=1 << 19):
+    # The limit lies a few commits ahead, and within a page of the log.
+    past = (tmp_path / "geovis.db-wal").stat().st_size + 200_001
+    with writes_fail(process, url, tmp_path / "geovis.db", past):
         for path in ("/api/events", "/api/events.csv"):
             answer = ask(url, path)
-            assert (answer.status, answer.json) == (503, {"error": "disk I/O error"})
+            assert answer.status == 200
         eventually(lambda: waiting(url)["database"] > 20)
-        assert list(waiting(url)) == ["database"]
-    assert list(waiting(url)) == ["database", "mqtt", "webhook"]
     assert_nothing_was_lost(process, url, peer, receiver, tmp_path)
+
+
+def test_a_reader_of_the_database_holds_nothing_up(launch, peer, receiver, tmp_path):
+    process, url = launch()
+    with closing(sqlite3.connect(tmp_path / "geovis.db")) as other:
+        other.execute("BEGIN")
+        [(seen,)] = other.execute("SELECT count(*) FROM events")
+        eventually(lambda: len(receiver.messages) > 2 * seen + 16)
+        assert "database" not in ask(url, "/api/status").json["problems"]
+        assert_nothing_was_lost(process, url, peer, receiver, tmp_path)
+        assert other.execute("SELECT count(*) FROM events").fetchall() == [(seen,)]

@@ -1,16 +1,20 @@
 import json
 import sqlite3
+import threading
 import time
 from contextlib import closing
 
 import pytest
 from tests.serve.stand_in import record
 
+from geovis_edge.errors import GeoVisError
 from geovis_edge.serve.history import recorder as recorder_module
+from geovis_edge.serve.history.evidence import Evidence
+from geovis_edge.serve.history.filters import Query
 from geovis_edge.serve.history.recorder import Recorder
-from geovis_edge.serve.history.store import Query, Store
+from geovis_edge.serve.history.store import Store
 from geovis_edge.serve.problems import Problems
-from geovis_edge.serve.settings import Database
+from geovis_edge.serve.settings import Database, Site
 
 DAY = 86400
 OPEN = {"end_time": None, "end_reason": None}
@@ -28,7 +32,13 @@ def problems():
 
 
 def recorder_for(store, problems, **settings):
-    return Recorder(store, Database(**settings), problems, lambda: None)
+    database = Database(**settings)
+    return Recorder(store, database, problems, lambda: None, Evidence(store, Site()))
+
+
+def let_pass(monkeypatch, clock, seconds):
+    read = getattr(time, clock)
+    monkeypatch.setattr(time, clock, lambda: read() + seconds)
 
 
 def ids(store):
@@ -42,24 +52,47 @@ def test_an_event_left_open_ends_where_it_was_last_seen(store, problems):
     assert (ended.end_time, ended.end_reason) == (1004.5, "interrupted")
 
 
-def test_old_events_are_deleted_even_if_they_fill_many_pages(store, problems):
-    now = time.time()
-    store.write(record(n, start_time=now - 3 * DAY) for n in range(1500))
-    store.write([record(2000, start_time=now - DAY)])
-    recorder = recorder_for(store, problems, retain_days=2)
-    recorder.work()
-    recorder.work()
-    assert ids(store) == ["event2000"]
+def test_ages_add_up_over_restarts_and_old_events_go_page_by_page(store, problems, monkeypatch):
+    store.write(map(record, range(1500)))
+    let_pass(monkeypatch, "monotonic", 1.5 * DAY)
+    store.write([record(2000)])
+    store.close()
+    with closing(Store(store.path)) as again:
+        let_pass(monkeypatch, "monotonic", DAY)
+        recorder = recorder_for(again, problems, retain_days=2)
+        recorder.work()
+        recorder.work()
+        assert ids(again) == ["event2000"]
 
 
-@pytest.mark.parametrize("jump", [-3600, 400 * DAY])
-def test_a_clock_that_jumps_is_reported_and_deletes_nothing(store, problems, monkeypatch, jump):
+@pytest.mark.parametrize("jump", [-3600, 400 * DAY, 57 * 365 * DAY])
+def test_a_clock_that_jumps_deletes_nothing_even_after_a_restart(
+    store, problems, monkeypatch, jump
+):
     store.write([record(1, start_time=time.time())])
-    recorder, clock = recorder_for(store, problems), time.time
-    monkeypatch.setattr(time, "time", lambda: clock() + jump)
+    recorder = recorder_for(store, problems)
+    let_pass(monkeypatch, "time", jump)
+    recorder.add(record(2, start_time=time.time()))
     recorder.work()
     assert f"jumped by {jump:+} s" in problems.current()["clock"]
-    assert ids(store) == ["event1"]
+    store.close()
+    with closing(Store(store.path)) as again:
+        let_pass(monkeypatch, "monotonic", 29 * DAY)
+        recorder_for(again, problems).work()
+        assert ids(again) == ["event2", "event1"]
+        let_pass(monkeypatch, "monotonic", 2 * DAY)
+        recorder_for(again, problems).work()
+        assert ids(again) == []
+
+
+def test_a_stop_that_loses_events_fails_and_names_the_cause(store, problems):
+    recorder, stopping = recorder_for(store, problems), threading.Event()
+    recorder.add(record(1))
+    stopping.set()
+    with closing(sqlite3.connect(store.path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with pytest.raises(GeoVisError, match=r"another program has locked it\. 1 starts and ends"):
+            recorder.run(stopping)
 
 
 def test_events_wait_in_order_for_a_database_that_fails_and_those_past_the_limit_are_counted(
@@ -78,7 +111,7 @@ def test_events_wait_in_order_for_a_database_that_fails_and_those_past_the_limit
         recorder.work()
         assert "locked" in problems.current()["database"]
     recorder.work()
-    messages = [json.loads(text) for _, text in store.undelivered("mqtt", 0)]
+    messages = [json.loads(message.text) for message in store.undelivered("mqtt", 0)]
     sent = [(message["type"], message["after"]["person"]) for message in messages]
     assert sent == [("new", 1), ("new", 2), ("new", 3), ("end", 2)]
     assert list(problems.current()) == ["lost"]

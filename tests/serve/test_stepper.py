@@ -11,8 +11,9 @@ from geovis_edge.runtime.recognizer import Recognizer
 from geovis_edge.serve.cameras.camera import Camera, Layout, Outlets
 from geovis_edge.serve.cameras.inbox import MOST_FRAMES
 from geovis_edge.serve.cameras.stepper import Stepper
+from geovis_edge.serve.history.evidence import Evidence
 from geovis_edge.serve.problems import Problems
-from geovis_edge.serve.settings import CameraSettings
+from geovis_edge.serve.settings import CameraSettings, Site
 
 
 class Rig:
@@ -29,7 +30,9 @@ class Rig:
 
     def camera(self, name="door", header=HEADER, hands=1 << 20, **settings):
         stepper, zones = self.stepper, [Zone(**zone) for zone in ZONES]
-        outlets = Outlets(self.records.append, lambda *_: None, self.problems)
+        outlets = Outlets(
+            self.records.append, lambda *_: None, self.problems, Evidence(None, Site())
+        )
         settings = CameraSettings(topic="t", **settings)
         camera = Camera(name, settings, stepper.model, Layout(zones, ()), outlets, hands)
         camera.receive(header.encode(), True)

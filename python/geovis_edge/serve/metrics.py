@@ -1,6 +1,5 @@
 """The service's figures, for Prometheus."""
 
-import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
@@ -9,6 +8,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from geovis_edge.serve.cameras.camera import Camera
+from geovis_edge.serve.history.database import DatabaseError
 from geovis_edge.serve.history.recorder import Recorder
 from geovis_edge.serve.history.store import Store
 from geovis_edge.serve.problems import Problems
@@ -41,19 +41,30 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         online = GaugeMetricFamily("geovis_camera_online", "1 or 0.", labels=["camera"])
         in_use = GaugeMetricFamily("geovis_zone_in_use", "1 or 0.", labels=["camera", "zone"])
+        people = GaugeMetricFamily("geovis_area_people", "At present.", labels=["camera", "area"])
+        active = GaugeMetricFamily("geovis_rule_active", "1 or 0.", labels=["camera", "rule"])
+        slowed = GaugeMetricFamily("geovis_video_slowdown", "1 is none.", labels=["camera"])
         frames = CounterMetricFamily("geovis_frames", "By fate.", labels=["camera", "result"])
-        for name, camera in self._cameras.items():
+        for name, camera in list(self._cameras.items()):
             online.add_metric([name], camera.online)
             frames.add_metric([name, "decided"], camera.frames)
             frames.add_metric([name, "refused"], camera.refused)
             frames.add_metric([name, "dropped"], camera.inbox.dropped)
-            for zone, used in camera.in_use.items():
-                in_use.add_metric([name, zone], used)
+            slowed.add_metric([name], camera.slowed)
+            for family, states in (
+                (in_use, camera.in_use),
+                (people, camera.people),
+                (active, camera.holding),
+            ):
+                for place, state in states.items():
+                    family.add_metric([name, place], state)
         waiting = GaugeMetricFamily("geovis_messages_waiting", "Starts and ends.", labels=["for"])
         waiting.add_metric(["database"], len(self._recorder.waiting))
-        with suppress(sqlite3.Error):  # The other figures matter most when the disk fails.
+        aside = GaugeMetricFamily("geovis_messages_set_aside", "Refused.", labels=["by"])
+        with suppress(DatabaseError):  # The other figures matter most when the disk fails.
             for receiver in self._store.receivers:
                 waiting.add_metric([receiver], self._store.backlog(receiver))
-        yield from (online, in_use, frames, waiting)
+                aside.add_metric([receiver], self._store.count_set_aside(receiver))
+        yield from (online, in_use, people, active, slowed, frames, waiting, aside)
         yield CounterMetricFamily("geovis_messages_lost", "Past a limit.", self._recorder.lost)
         yield GaugeMetricFamily("geovis_problems", "At present.", len(self._problems.current()))

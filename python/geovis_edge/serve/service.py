@@ -18,6 +18,7 @@ from geovis_edge.serve.cameras.fleet import Fleet
 from geovis_edge.serve.delivery.broker import Broker
 from geovis_edge.serve.delivery.outbox import Delivery
 from geovis_edge.serve.delivery.webhook import post
+from geovis_edge.serve.history.evidence import Evidence
 from geovis_edge.serve.history.recorder import Recorder
 from geovis_edge.serve.history.store import Store
 from geovis_edge.serve.metrics import Metrics
@@ -81,10 +82,11 @@ class Service:
             for delivery in deliveries:
                 delivery.due.set()
 
-        recorder = Recorder(store, site.database, problems, wake_deliveries)
+        evidence = Evidence(store, site)
+        recorder = Recorder(store, site.database, problems, wake_deliveries, evidence)
         metrics = Metrics(self.cameras, store, recorder, problems)
-        show = (lambda *state: broker.show(*state[:3])) if broker else lambda *_: None
-        outlets = Outlets(recorder.add, show, problems)
+        show = broker.show if broker else lambda *_: None
+        outlets = Outlets(recorder.add, show, problems, evidence)
         fleet = self._fleet = Fleet(
             self.cameras,
             self._load_model,

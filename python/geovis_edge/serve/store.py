@@ -1,1 +1,1 @@
-from geovis_edge.serve.history.store import *  # noqa: F403
+from geovis_edge.serve.history.store import Store  # noqa: F401

@@ -25,7 +25,9 @@ from geovis_edge.serve.cameras.inbox import Inbox
 from geovis_edge.serve.cameras.lines import View
 from geovis_edge.serve.cameras.rules import camera_rules, hints
 from geovis_edge.serve.cameras.watch import Watch
+from geovis_edge.serve.history.evidence import Evidence
 from geovis_edge.serve.history.record import EndReason, Record
+from geovis_edge.serve.history.replay import Scene
 from geovis_edge.serve.problems import Problems
 from geovis_edge.serve.settings import CameraSettings
 from geovis_edge.serve.site_file import blaming
@@ -60,6 +62,7 @@ class Outlets:
     show: Callable[[str, bool, Mapping[str, bool], Mapping[str, int], Mapping[str, bool]], None]
     """Takes the camera's name, and its `online`, `in_use`, `people` and `holding`."""
     problems: Problems
+    evidence: Evidence
 
 
 class Camera:
@@ -120,7 +123,7 @@ class Camera:
             has_new_zones = list(zones) != list(self.layout.zones)
             self.layout = Layout(zones, areas)
             if watch := self._watch:
-                watch.events.areas = areas
+                watch.events.areas, watch.replays.scene = areas, self._scene(watch.view)
                 if has_new_zones:
                     watch.switch_to(self._stream(watch.view))
             if has_new_zones:
@@ -249,7 +252,13 @@ class Camera:
         events = Events.of(self.recognizer, *view, zones, self.rules, areas=areas, defaults=())
         if self.hands is None or self.hands.view != view:
             self.hands = Hands(view, self._hands_budget)
-        return Watch(self.name, view, stream, events, self._outlets.record)
+        replays = self._outlets.evidence.buffer(
+            self._scene(view), self.settings.evidence, self.picture
+        )
+        return Watch(self.name, view, stream, events, self._outlets.record, replays)
+
+    def _scene(self, view: View) -> Scene:
+        return Scene(*view, *self.layout, self.recognizer.card.decoding.people)
 
     def _close(self, reason: EndReason) -> None:
         """End the stream and its events. The next frame opens a new one."""

@@ -4,18 +4,21 @@ import socket
 import ssl
 import sys
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from math import inf
 from queue import Empty, SimpleQueue
 from typing import Any
-from urllib.parse import quote
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
+from geovis_edge.serve.delivery.outbox import BadMessageError, RefusedError, plain
+from geovis_edge.serve.delivery.retained import Retained
+from geovis_edge.serve.delivery.topics import Topics
 from geovis_edge.serve.problems import Problems
 from geovis_edge.serve.settings import Mqtt
 from geovis_edge.serve.site_file import blaming
@@ -23,39 +26,43 @@ from geovis_edge.serve.site_file import blaming
 _KEEPALIVE_SECONDS = 15
 _LAST_RETRY_SECONDS = 8
 _ACKNOWLEDGE_SECONDS = 2.0
+_LAST_STATES_SECONDS = 1.5
 _MOST_IN_FLIGHT = 10  # paho does not heed the broker's own limit, so stay low.
-_RESTING = {"status": "offline", "in_use": "OFF"}
+_MOST_FILTERS = 8  # In one SUBSCRIBE. AWS IoT closes the connection at more.
+_PACKET_OVERHEAD = 10
 
-
-def topic_level(name: str) -> str:
-    """A name as one level of a topic, with percent escapes for what MQTT would act on."""
-    return "".join(c if c.isprintable() and c not in "/+#%" else quote(c, safe="") for c in name)
+Take = Callable[[bytes, bool], None]
+"""Takes a payload, and whether it was retained."""
 
 
 class Broker:
     """Connects in the background, and again whenever the connection is lost."""
 
     def __init__(self, settings: Mqtt, problems: Problems) -> None:
-        self._problems, self._prefix = problems, settings.topic_prefix
-        self._listeners: dict[str, list[Callable[[bytes, bool], None]]] = defaultdict(list)
-        self._states: dict[str, dict[str, str]] = {}
-        self._states_lock = threading.Lock()
+        self._problems, self._topics = problems, Topics(settings)
+        self._retained = Retained(self._topics)
+        self._listeners: dict[str, tuple[Take, ...]] = {}
+        self._subscribing: dict[int | None, Sequence[str]] = {}
+        self._subscriptions_lock = threading.Lock()
         self._unacknowledged: tuple[bytes, int] | None = None
         self._acknowledgements: SimpleQueue[tuple[int, ReasonCode]] = SimpleQueue()
+        self._refused: dict[int, ReasonCode] = {}
+        self._forbidden: set[str] = set()
         self._refusal: str | None = None
-        self._closing = False
+        self._largest_packet = inf
+        self._is_ready = self._closing = False
         self._thread: threading.Thread | None = None
 
         # Only version 5 tells a publisher that the broker refused a message.
         client = self._client = Client(
             CallbackAPIVersion.VERSION2,
-            settings.client_id or self._prefix,
+            settings.client_id or settings.topic_prefix,
             protocol=MQTTProtocolVersion.MQTTv5,
         )
         if tls := bool(settings.tls or settings.tls_ca_certs or settings.tls_client_cert):
             client.tls_set_context(_tls_context(settings))
         client.username_pw_set(settings.user, settings.password)
-        client.will_set(f"{self._prefix}/available", "offline", qos=1, retain=True)
+        client.will_set(self._topics.available, "offline", qos=1, retain=True)
         client.max_inflight_messages_set(_MOST_IN_FLIGHT)
         client.reconnect_delay_set(1, _LAST_RETRY_SECONDS)
         client.on_pre_connect, client.on_socket_open = self._on_pre_connect, self._on_socket_open
@@ -66,46 +73,63 @@ class Broker:
         self._address = f"{settings.host}:{port}"
         client.connect_async(settings.host, port, _KEEPALIVE_SECONDS)
 
-    def listen(self, topic: str, take: Callable[[bytes, bool], None]) -> None:
-        """Before `run`: give `take` each payload on the topic, and whether it was retained."""
-        self._listeners[topic].append(take)
+    def listen(self, topic: str, take: Take) -> None:
+        """Give `take` each payload on the topic, beginning with the retained one."""
+        with self._subscriptions_lock:
+            self._listeners[topic] = (*self._listeners.get(topic, ()), take)
+            if self._client.is_connected():
+                self._subscribe([topic])
+
+    def unlisten(self, topic: str, take: Take) -> None:
+        with self._subscriptions_lock:
+            self._listeners[topic] = tuple(t for t in self._listeners.get(topic, ()) if t != take)
+            if not self._listeners[topic]:
+                del self._listeners[topic]
+                self._client.unsubscribe(topic)
+                self._problems.resolve(f"mqtt topic {topic}")
+
+    def show(
+        self,
+        camera: str,
+        online: bool,
+        in_use: Mapping[str, bool],
+        people: Mapping[str, int],
+        active: Mapping[str, bool],
+    ) -> None:
+        """Set the retained states of a camera, and of its zones, areas and rules."""
+        self._retained.set(camera, self._topics.states(camera, online, in_use, people, active))
+
+    def forget(self, camera: str) -> None:
+        """Clear all that a camera has on the broker."""
+        self._retained.set(camera, {})
 
     def run(self, stopping: threading.Event) -> None:
-        """Only under a thread of paho's own may others publish, so this one just watches it."""
+        """Publishes the states. Only under a thread of paho's own may others publish."""
         self._client.loop_start()
-        while not stopping.wait(1):
+        while not stopping.is_set():
+            self._retained.due.wait(0.1)
+            self._publish_states()
             if self._thread and not self._thread.is_alive():
                 raise RuntimeError("the MQTT client's thread has failed.")
-        self._closing = True
-        farewell = self._client.publish(f"{self._prefix}/available", "offline", qos=1, retain=True)
-        with suppress(RuntimeError):  # Without a connection, the last will has said it.
-            farewell.wait_for_publish(_ACKNOWLEDGE_SECONDS)
+        self._closing, deadline = True, time.monotonic() + _LAST_STATES_SECONDS
+        while self._retained.due.is_set() and time.monotonic() < deadline:
+            self._publish_states()
+        # Without a connection, the last will has said it.
+        self._retain([(self._topics.available, "offline")])
         self._client.disconnect()
         self._client.loop_stop()
 
-    def show(self, camera: str, online: bool, in_use: Mapping[str, bool]) -> None:
-        """Set a camera's retained states."""
-        base = f"{self._prefix}/{topic_level(camera)}"
-        states = {f"{base}/status": "online" if online else "offline"}
-        for zone, used in in_use.items():
-            states[f"{base}/{topic_level(zone)}/in_use"] = "ON" if used else "OFF"
-        with self._states_lock:
-            before, self._states[base] = self._states.get(base, {}), states
-            for topic in before.keys() - states.keys():
-                self._clear(topic)
-            for topic, state in states.items():
-                if before.get(topic) != state:
-                    self._retain(topic, state)
-
     def send(self, message: bytes) -> None:
         """Publish an event, and wait for the broker's acknowledgement. For one thread."""
+        topic = self._topics.events
         if not self._client.is_connected():
             raise OSError("the broker is not connected")
+        if self._is_too_large(topic, message):
+            raise BadMessageError(f"the broker takes at most {self._largest_packet} bytes")
         # paho itself sends a message again after a reconnect, so it must get each only once.
         if self._unacknowledged is None or self._unacknowledged[0] != message:
             self._unacknowledged = message, 0
-            sent = self._client.publish(f"{self._prefix}/events", message, qos=1)
-            self._unacknowledged = message, sent.mid
+            self._unacknowledged = message, self._client.publish(topic, message, qos=1).mid
         try:
             while True:
                 number, reason = self._acknowledgements.get(timeout=_ACKNOWLEDGE_SECONDS)
@@ -115,16 +139,42 @@ class Broker:
             raise OSError("the broker does not acknowledge") from None
         self._unacknowledged = None
         if reason.is_failure:
-            raise OSError(f"the broker refused {self._prefix}/events: {reason}")
+            raise RefusedError(f"the broker refused {topic}: {reason}")
 
-    def _retain(self, topic: str, state: str) -> None:
-        # Nothing piles up meanwhile, since each connection starts by sending every state.
-        if self._client.is_connected():
-            self._client.publish(topic, state, qos=1, retain=True)
+    def _is_too_large(self, topic: str, payload: bytes) -> bool:
+        """The broker would close the connection, and paho would send it again for ever."""
+        return len(topic.encode()) + len(payload) + _PACKET_OVERHEAD > self._largest_packet
 
-    def _clear(self, topic: str) -> None:
-        self._retain(topic, _RESTING[topic.rpartition("/")[2]])
-        self._retain(topic, "")
+    def _publish_states(self) -> None:
+        """A few at a time, so that no event waits behind thousands."""
+        states = self._retained.take(_MOST_IN_FLIGHT - 2)
+        if self._is_ready:  # Otherwise they can go: each connection starts by sending all.
+            self._retain(states)
+
+    def _retain(self, states: Sequence[tuple[str, str]]) -> None:
+        self._refused.clear()
+        sent = [
+            (topic, self._client.publish(topic, payload, qos=1, retain=True))
+            for topic, payload in states
+            if self._topics.family(topic) not in self._forbidden
+            and not self._is_too_large(topic, payload.encode())
+        ]
+        if sent:
+            with suppress(RuntimeError, ValueError):  # The connection is lost.
+                sent[-1][1].wait_for_publish(_ACKNOWLEDGE_SECONDS)
+        for topic, message in sent:
+            if reason := self._refused.get(message.mid):
+                # Some brokers hang up after a refusal, so to send it again would never end.
+                self._forbidden.add(family := self._topics.family(topic))
+                text = f"the broker refused {family}: {reason}. Allow it, and restart the service."
+                self._problems.report("mqtt states", text)
+
+    def _subscribe(self, topics: Sequence[str]) -> None:
+        options = SubscribeOptions(qos=0, noLocal=True)
+        for start in range(0, len(topics), _MOST_FILTERS):
+            group = topics[start : start + _MOST_FILTERS]
+            _, number = self._client.subscribe([(topic, options) for topic in group])
+            self._subscribing[number] = group
 
     def _on_pre_connect(self, *_: Any) -> None:
         self._thread = threading.current_thread()
@@ -132,41 +182,46 @@ class Broker:
     def _on_socket_open(self, _: Client, __: None, connection: Any) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
-    def _on_connect(self, client: Client, _: None, __: Any, reason: ReasonCode, ___: Any) -> None:
+    def _on_connect(self, _: Client, __: None, ___: Any, reason: ReasonCode, limits: Any) -> None:
         if reason.is_failure:
             self._refusal = f"{self._address} refused the connection: {reason}."
             return
+        self._largest_packet = getattr(limits, "MaximumPacketSize", inf)
         self._problems.resolve("mqtt")
-        # The broker then shows what an earlier run left behind.
-        own = [f"{self._prefix}/+/status", f"{self._prefix}/+/+/in_use"]
-        options = SubscribeOptions(qos=0, noLocal=True)
-        client.subscribe([(topic, options) for topic in (*self._listeners, *own)])
+        with self._subscriptions_lock:
+            self._subscribing.clear()
+            # By our own filters, the broker shows what an earlier run left behind.
+            self._subscribe([*self._listeners, *self._topics.filters()])
 
     def _on_connect_fail(self, *_: Any) -> None:
         error = sys.exc_info()[1]  # paho calls this while it handles the error.
-        self._problems.report("mqtt", f"cannot connect to {self._address}: {error}.")
+        self._problems.report("mqtt", f"cannot connect to {self._address}: {plain(error)}.")
 
     def _on_disconnect(self, _: Client, __: None, ___: Any, reason: ReasonCode, *____: Any) -> None:
-        refusal, self._refusal = self._refusal, None
+        refusal, self._refusal, self._is_ready = self._refusal, None, False
         if not self._closing:
             lost = f"lost the connection to {self._address}: {reason}."
             self._problems.report("mqtt", refusal or lost)
 
     def _on_subscribe(
-        self, _: Client, __: None, ___: int, reasons: list[ReasonCode], *_r: Any
+        self, _: Client, __: None, number: int, reasons: list[ReasonCode], *_r: Any
     ) -> None:
-        for topic, reason in zip(self._listeners, reasons, strict=False):
-            if reason.is_failure:
-                self._problems.report("mqtt", f"the broker refused to send {topic}: {reason}.")
+        with self._subscriptions_lock:
+            topics = self._subscribing.pop(number, ())
+        for topic, reason in zip(topics, reasons, strict=False):
+            if reason.is_failure and topic in self._listeners:
+                text = f"the broker refused to send it: {reason}."
+                self._problems.report(f"mqtt topic {topic}", text)
+            else:
+                self._problems.resolve(f"mqtt topic {topic}")
         # Not sooner, or the old states that paho sends again would come after the new ones.
-        with self._states_lock:
-            for states in self._states.values():
-                for topic, state in states.items():
-                    self._retain(topic, state)
-        if not self._closing:
-            self._retain(f"{self._prefix}/available", "online")
+        if not self._is_ready:
+            self._is_ready = True
+            self._retained.repeat()
 
     def _on_publish(self, _: Client, __: None, number: int, reason: ReasonCode, ___: Any) -> None:
+        if reason.is_failure:
+            self._refused[number] = reason
         if self._unacknowledged and self._unacknowledged[1] in (0, number):
             self._acknowledgements.put((number, reason))
 
@@ -175,11 +230,8 @@ class Broker:
         if listeners := self._listeners.get(topic):
             for take in listeners:
                 take(bytes(message.payload), message.retain)
-        elif message.retain and topic.rpartition("/")[2] in _RESTING:
-            camera = topic.removeprefix(f"{self._prefix}/").partition("/")[0]
-            with self._states_lock:
-                if topic not in self._states.get(f"{self._prefix}/{camera}", ()):
-                    self._clear(topic)
+        elif message.retain and self._topics.is_own(topic):
+            self._retained.found(topic)
 
 
 def _tls_context(settings: Mqtt) -> ssl.SSLContext:

@@ -1,46 +1,51 @@
 """Writes events to the store on a thread of its own, so that no camera waits for the disk."""
 
-import logging
-import sqlite3
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
 from math import inf
 
 from msgspec.structs import replace
 
+from geovis_edge.errors import GeoVisError
+from geovis_edge.serve.history.database import DatabaseError
+from geovis_edge.serve.history.evidence import Evidence
+from geovis_edge.serve.history.filters import PAGE
 from geovis_edge.serve.history.record import Record
-from geovis_edge.serve.history.store import PAGE, Store
+from geovis_edge.serve.history.store import Store
 from geovis_edge.serve.problems import Problems
 from geovis_edge.serve.settings import Database
 
 MOST_WAITING = 100_000
 _WRITE_SECONDS, _RETRY_SECONDS, _PRUNE_SECONDS = 0.1, 1.0, 60.0
+_LAST_EVIDENCE_SECONDS = 2.0
 _CLOCK_JUMP = 2.0
-# After a jump the clock may be wrong, and would take the whole history for old.
-_CLOCK_DOUBT = _DAY = 86400.0
-
-logger = logging.getLogger(__name__)
+_DAY = 86400.0
 
 
 class Recorder:
     """While the store cannot be written, events wait in memory."""
 
     def __init__(
-        self, store: Store, settings: Database, problems: Problems, stored: Callable[[], None]
+        self,
+        store: Store,
+        settings: Database,
+        problems: Problems,
+        stored: Callable[[], None],
+        evidence: Evidence,
     ) -> None:
         self._store, self._settings, self._problems = store, settings, problems
-        self._stored = stored
+        self._stored, self._evidence = stored, evidence
         self._lock = threading.Lock()
         # An ongoing event's newer state takes the place of its older one.
         self.waiting: dict[tuple[str, bool], Record] = {}
-        self.lost = 0
+        self.lost = self._evidence_lost = 0
         self._open: set[str] = set()
         self._boot_time = time.time() - time.monotonic()
-        self._next_prune = self._clock_trusted = -inf
-        for record in store.open_events():
-            self.add(replace(record, end_time=record.last_seen, end_reason="interrupted"))
+        self._next_prune = -inf
+        self._has_recovered = False
 
     def add(self, record: Record) -> None:
         """Take an event's start, progress or end. Past the limit, new events are lost whole."""
@@ -53,29 +58,47 @@ class Recorder:
                 self._lose(2, "too many waited for the database")
 
     def run(self, stopping: threading.Event) -> None:
-        while not stopping.wait(
-            _RETRY_SECONDS if "database" in self._problems.current() else _WRITE_SECONDS
-        ):
-            self.work()
-        self.work()
+        """Raises `GeoVisError` if the stop loses events."""
+        while not stopping.wait(_WRITE_SECONDS if self.work() else _RETRY_SECONDS):
+            pass
+        deadline = time.monotonic() + _LAST_EVIDENCE_SECONDS
+        while self.work() and self._evidence.waiting and time.monotonic() < deadline:
+            pass
         if self.waiting:
-            logger.error("database: %d starts and ends were never stored.", len(self.waiting))
+            cause = self._problems.current().get("database", "")
+            raise GeoVisError(f"the stop has lost what waited for the database: {cause}")
+        with suppress(DatabaseError), self._store.writing():
+            pass  # Saves the uptime.
 
-    def work(self) -> None:
-        """Do what is due."""
+    def work(self) -> bool:
+        """Do what is due, and say whether the database took it."""
         self._watch_clock()
         try:
+            self._recover()
             try:
                 self._prune()
             finally:
                 self._flush()
-        except sqlite3.Error as error:
-            self._problems.report(
-                "database",
-                f"cannot write {self._settings.path}: {error}. Is the disk full?"
-                f" {len(self.waiting)} starts and ends wait in memory.",
-                lasting=_PRUNE_SECONDS,
-            )
+            self._evidence.save()
+        except DatabaseError as error:
+            waiting = f"{len(self.waiting)} starts and ends wait in memory."
+            self._problems.report("database", f"{error} {waiting}")
+            return False
+        else:
+            self._problems.resolve("database")
+            return True
+        finally:
+            self._pack_evidence()
+
+    def _recover(self) -> None:
+        """End the events that a killed service left open."""
+        if not self._has_recovered:
+            if left := self._store.open_events():
+                self._store.write(
+                    replace(r, end_time=r.last_seen, end_reason="interrupted") for r in left
+                )
+                self._stored()
+            self._has_recovered = True
 
     def _flush(self) -> None:
         while self.waiting:
@@ -86,19 +109,26 @@ class Recorder:
                 for key, record in batch.items():
                     if self.waiting[key] is record:
                         del self.waiting[key]
-            self._problems.resolve("database")
             self._stored()
+            if len(batch) < PAGE:
+                return
 
     def _prune(self) -> None:
-        now = time.monotonic()
-        if now < self._next_prune:
+        """A page at a time, and at once again if there is more or if it failed."""
+        if (now := time.monotonic()) < self._next_prune:
             return
-        self._next_prune = now + _PRUNE_SECONDS
-        if lost := self._store.keep_newest(self._settings.max_events):
+        surplus, lost = self._store.keep_newest(self._settings.max_events)
+        if lost:
             self._lose(lost, "database.max_events was reached before they were delivered")
-        oldest = time.time() - self._settings.retain_days * _DAY
-        if now >= self._clock_trusted and self._store.delete_ended_before(oldest) == PAGE:
-            self._next_prune = now
+        if max(surplus, self._store.delete_older_than(self._settings.retain_days * _DAY)) < PAGE:
+            self._next_prune = now + _PRUNE_SECONDS
+
+    def _pack_evidence(self) -> None:
+        self._evidence.pack()
+        if self._evidence_lost < self._evidence.lost:
+            self._evidence_lost = self._evidence.lost
+            text = f"{self._evidence_lost} replays and snapshots came faster than they were stored."
+            self._problems.report("evidence", text, lasting=_DAY)
 
     def _lose(self, count: int, reason: str) -> None:
         self.lost += count
@@ -110,6 +140,5 @@ class Recorder:
             return  # The thread was held up between the readings.
         jump, self._boot_time = wall - now - self._boot_time, wall - now
         if abs(jump) > _CLOCK_JUMP:
-            self._clock_trusted = now + _CLOCK_DOUBT
-            text = f"the wall clock jumped by {jump:+.0f} s. Nothing is deleted for its age today."
+            text = f"the wall clock jumped by {jump:+.0f} s. New events take the new time."
             self._problems.report("clock", text, lasting=600)

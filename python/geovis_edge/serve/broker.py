@@ -1,1 +1,0 @@
-from geovis_edge.serve.delivery.broker import *  # noqa: F403

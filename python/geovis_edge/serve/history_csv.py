@@ -1,1 +1,0 @@
-from geovis_edge.serve.history.spreadsheet import *  # noqa: F403

@@ -1,1 +1,0 @@
-from geovis_edge.serve.history.record import *  # noqa: F403

@@ -1,1 +1,0 @@
-from geovis_edge.serve.history.recorder import *  # noqa: F403

@@ -1,1 +1,0 @@
-from geovis_edge.serve.delivery.webhook import *  # noqa: F403
