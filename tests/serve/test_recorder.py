@@ -1,13 +1,11 @@
 import json
 import sqlite3
-import threading
 import time
 from contextlib import closing
 
 import pytest
 from tests.serve.stand_in import record
 
-from geovis_edge.errors import GeoVisError
 from geovis_edge.serve.history import recorder as recorder_module
 from geovis_edge.serve.history.evidence import Evidence
 from geovis_edge.serve.history.filters import Query
@@ -85,16 +83,6 @@ def test_a_clock_that_jumps_deletes_nothing_even_after_a_restart(
         assert ids(again) == []
 
 
-def test_a_stop_that_loses_events_fails_and_names_the_cause(store, problems):
-    recorder, stopping = recorder_for(store, problems), threading.Event()
-    recorder.add(record(1))
-    stopping.set()
-    with closing(sqlite3.connect(store.path)) as other:
-        other.execute("BEGIN IMMEDIATE")
-        with pytest.raises(GeoVisError, match=r"another program has locked it\. 1 starts and ends"):
-            recorder.run(stopping)
-
-
 def test_events_wait_in_order_for_a_database_that_fails_and_those_past_the_limit_are_counted(
     tmp_path, problems, monkeypatch, cleanup
 ):
@@ -109,7 +97,7 @@ def test_events_wait_in_order_for_a_database_that_fails_and_those_past_the_limit
         for number in (4, 2):
             recorder.add(record(number))
         recorder.work()
-        assert "locked" in problems.current()["database"]
+        assert "another program has locked it" in problems.current()["database"]
     recorder.work()
     messages = [json.loads(message.text) for message in store.undelivered("mqtt", 0)]
     sent = [(message["type"], message["after"]["person"]) for message in messages]

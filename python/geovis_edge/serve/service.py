@@ -105,6 +105,7 @@ class Service:
         if broker:
             self._run({"broker": broker.run})
         self._run({delivery.name: delivery.run for delivery in deliveries}, wake_deliveries)
+        self._stack.callback(recorder.check_all_stored)
         self._run({"recorder": recorder.run})
         self._stack.callback(fleet.close)
         self._run({"http": server.run_until})

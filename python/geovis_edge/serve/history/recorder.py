@@ -45,7 +45,7 @@ class Recorder:
         self._open: set[str] = set()
         self._boot_time = time.time() - time.monotonic()
         self._next_prune = -inf
-        self._has_recovered = False
+        self._has_recovered, self._fault = False, ""
 
     def add(self, record: Record) -> None:
         """Take an event's start, progress or end. Past the limit, new events are lost whole."""
@@ -58,17 +58,19 @@ class Recorder:
                 self._lose(2, "too many waited for the database")
 
     def run(self, stopping: threading.Event) -> None:
-        """Raises `GeoVisError` if the stop loses events."""
         while not stopping.wait(_WRITE_SECONDS if self.work() else _RETRY_SECONDS):
             pass
         deadline = time.monotonic() + _LAST_EVIDENCE_SECONDS
         while self.work() and self._evidence.waiting and time.monotonic() < deadline:
             pass
-        if self.waiting:
-            cause = self._problems.current().get("database", "")
-            raise GeoVisError(f"the stop has lost what waited for the database: {cause}")
         with suppress(DatabaseError), self._store.writing():
             pass  # Saves the uptime.
+
+    def check_all_stored(self) -> None:
+        """After the stop, whether or not the thread has come to its end."""
+        if self.waiting:
+            cause = self._fault or "the disk did not answer."
+            raise GeoVisError(f"{len(self.waiting)} starts and ends of events are lost: {cause}")
 
     def work(self) -> bool:
         """Do what is due, and say whether the database took it."""
@@ -81,10 +83,12 @@ class Recorder:
                 self._flush()
             self._evidence.save()
         except DatabaseError as error:
+            self._fault = str(error)
             waiting = f"{len(self.waiting)} starts and ends wait in memory."
             self._problems.report("database", f"{error} {waiting}")
             return False
         else:
+            self._fault = ""
             self._problems.resolve("database")
             return True
         finally:
