@@ -78,3 +78,13 @@ def test_another_library_reads_what_we_write(tmp_path):
 def test_a_name_that_xml_cannot_hold_is_refused(tmp_path):
     with pytest.raises(InputError, match="control character"):
         write_timeline([Segment("person", 1, 0, 1, "a\x1b")], tmp_path / "a.eaf")
+
+
+def test_the_least_sure_fifth_is_marked_and_the_marks_are_no_labels(tmp_path):
+    segments = [
+        Segment("person", 7, n, n + 1, "take", None, 0.4 if n == 3 else 0.9) for n in range(5)
+    ]
+    write_timeline(segments, path := tmp_path / "a.eaf")
+    marks = pytest.importorskip("pympi").Eaf(str(path)).get_annotation_data_for_tier
+    assert marks("unsure of person 7") == [(3000, 4000, "40% sure")]
+    assert [segment.label for segment in read_timeline(path)] == ["take"] * 5

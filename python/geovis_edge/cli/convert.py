@@ -22,6 +22,7 @@ from geovis_edge.cli.outputs import Force, check_outputs, check_unused, save
 from geovis_edge.cli.tables import printable
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.errors import InputError
+from geovis_edge.video import VideoTracks, is_video
 
 _NAMES = "People's names"
 _KINDS = {
@@ -75,6 +76,7 @@ def convert(
 ) -> None:
     """Turn a video, another tool's files or a public dataset into our files."""
     from geovis_edge.formats.dataset import write_dataset
+    from geovis_edge.formats.elan import write_blank_elan
     from geovis_edge.formats.published import read_published_dataset
     from geovis_edge.formats.timeline import read_timeline, write_timeline
     from geovis_edge.formats.zones import read_layout, write_zones
@@ -105,6 +107,10 @@ def convert(
             models=models,
         )
         written = _convert_tracks(tracks, ids, places, output, force)
+    elif kind == "blank":
+        tracks = read_input(inputs)
+        names = save(output, lambda path: write_blank_elan(tracks, path, video), force)
+        written = f"a blank tier for each of {_listed(names)}"
     elif kind == "timeline":
         timeline = name_segments(
             read_timeline(inputs[0], _parse_tiers(tier or ()), observation), ids
@@ -126,6 +132,10 @@ def _kind_of(output: Path, inputs: Sequence[str]) -> str:
     kind = _KINDS.get(output.suffix.lower())
     if kind is None:
         raise InputError(f"--output is {_OUTPUTS}, but got {output}.")
+    if (output.suffix.lower(), Path(inputs[0]).suffix.lower()) == (".eaf", ".jsonl"):
+        kind = "blank"
+    elif kind != "tracks" and is_video(inputs[0]):
+        raise InputError(f"a video becomes tracks, in NAME.jsonl, but the output is {output}.")
     if kind != "tracks" and len(inputs) > 1:
         raise InputError(f"only tracks (.jsonl) merge several inputs, but the output is {output}.")
     return kind
@@ -137,7 +147,6 @@ def _convert_tracks(
     from geovis_edge.formats.tracks_jsonl import TrackWriter, write_tracks
     from geovis_edge.formats.zones import read_zones
     from geovis_edge.tracking.naming import name_people
-    from geovis_edge.video import VideoTracks
 
     if isinstance(tracks, VideoTracks) and tracks.live:
         if ids or places:

@@ -3,8 +3,8 @@
 import atexit
 import gc
 import logging
-import signal
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -16,6 +16,7 @@ from geovis_edge.cli.export import export
 from geovis_edge.cli.info import info
 from geovis_edge.cli.run import run
 from geovis_edge.cli.serve import serve
+from geovis_edge.cli.stopping import stop_as_with_ctrl_c
 from geovis_edge.cli.summary import summary
 from geovis_edge.cli.tables import printable
 from geovis_edge.cli.train import train
@@ -44,25 +45,18 @@ def _geovis(
     """Who does what, to which object, from when to when."""
 
 
-def _stop(number: int, _: object) -> None:
-    # `timeout` and service managers signal twice, and the second must not cut the saving short.
-    signal.signal(number, lambda *_: None)
-    raise KeyboardInterrupt
-
-
 def main() -> None:
     """Run the command line."""
     # The collector's walks over all modules, most of all at exit, take a sixth of a short run.
     gc.freeze()
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_DFL:  # Not under nohup.
-            signal.signal(number, _stop)
+    stop_as_with_ctrl_c()
     log = logging.getLogger("geovis_edge")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
+    warnings.showwarning = lambda message, *_, **__: log.warning("%s", printable(message))
     try:
         app(prog_name="geovis")
     except (GeoVisError, OSError) as error:

@@ -1,26 +1,29 @@
 """geovis run"""
 
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
 from geovis_edge.cli import inputs as options
 from geovis_edge.cli.backend_options import Backend, Precision
+from geovis_edge.cli.live import follow
 from geovis_edge.cli.outputs import Force, check_outputs, check_unused, save
-from geovis_edge.cli.tables import print_line, printable
-from geovis_edge.cli.terminal import print_timeline
-from geovis_edge.data.timeline import Segment, Timeline
-from geovis_edge.data.zone import Zone
+from geovis_edge.cli.tables import printable
+from geovis_edge.cli.terminal import print_events, print_timeline
+from geovis_edge.data.tracks import Tracks
+from geovis_edge.formats.events import write_events
 from geovis_edge.formats.timeline import write_timeline
-from geovis_edge.formats.zones import read_zones
+from geovis_edge.formats.zones import read_layout
+from geovis_edge.runtime.events import Events
 from geovis_edge.runtime.recognizer import DEFAULT_MODEL, Recognizer
-from geovis_edge.video import VideoTracks
+from geovis_edge.video import VideoTracks, is_video
+from geovis_edge.video.replay import Replay
+
+PEOPLE_MODEL = "lobby"
 
 log = logging.getLogger(__name__)
 
@@ -30,11 +33,19 @@ def run(
         list[str],
         typer.Argument(metavar="INPUT...", help="A clip's tracks, a video, a URL or a webcam."),
     ],
-    model: Annotated[str, typer.Option(help="A bundled model or a file.")] = DEFAULT_MODEL,
-    zones: Annotated[Path | None, typer.Option(help="A zones file.")] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            help="A bundled model or a file.",
+            show_default=f"{PEOPLE_MODEL}, or {DEFAULT_MODEL} with objects",
+        ),
+    ] = None,
+    zones: Annotated[Path | None, typer.Option(help="A file of zones and areas.")] = None,
+    rules: Annotated[Path | None, typer.Option(help="Rules to add to the model's own.")] = None,
     backend: Backend = "auto",
     precision: Precision = "auto",
     output: Annotated[Path | None, typer.Option(help="Write the timeline: .csv or .eaf.")] = None,
+    events: Annotated[Path | None, typer.Option(help="Write the events, as CSV.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the timeline.")] = None,
     overlay: Annotated[Path | None, typer.Option(help="Draw the labels on a video.")] = None,
     force: Force = False,
@@ -47,47 +58,65 @@ def run(
     models: options.ModelsFolder = None,
 ) -> None:
     """Tell who does what in a recording, or live until Ctrl-C."""
-    check_outputs([*inputs, model, zones, detector, pose, appearance], output, overlay, plot=plot)
-    recognizer = Recognizer(model, backend, precision=precision)
-    card, areas = recognizer.card, read_zones(zones) if zones else []
-    if not areas and not card.reads_objects and any(card.decoding.people.has_target):
+    given = [*inputs, model, zones, rules, detector, pose, appearance]
+    check_outputs(given, output, events, overlay, plot=plot)
+    surfaces, areas = read_layout(zones) if zones else ([], [])
+    read = partial(options.read_input, inputs, fps, size, skeleton)
+    load = partial(Recognizer, backend=backend, precision=precision)
+    if any(map(is_video, inputs)):
+        recognizer = load(model or _default_model(has_objects=False))
+        tracks = read(
+            rate=recognizer.card.rate,
+            objects=recognizer.card.reads_objects,
+            detector=detector,
+            pose=pose,
+            appearance=appearance,
+            models=models,
+            strict=False,
+        )
+    else:
+        tracks, has_objects = (read(), False) if model else _look_for_objects(read())
+        recognizer = load(model or _default_model(has_objects))
+    card = recognizer.card
+    if not surfaces and not card.reads_objects and any(card.decoding.people.has_target):
         log.warning("This model finds use only at a zone. Give --zones; `geovis zones` finds them.")
-    tracks = options.read_input(
-        inputs,
-        fps,
-        size,
-        skeleton,
-        rate=card.rate,
-        objects=card.reads_objects,
-        detector=detector,
-        pose=pose,
-        appearance=appearance,
-        models=models,
-        strict=False,
-    )
+    machine = None
+    if events or rules:
+        view = (tracks.skeleton, tracks.size)
+        machine = Events.of(recognizer, *view, surfaces, rules or (), areas=areas)
     if overlay:
         from geovis_edge.video.overlay import check_overlay, write_overlay
 
         check_overlay(overlay, tracks)
+
     video = tracks if isinstance(tracks, VideoTracks) else None
     if video is not None and video.live:
         if not force:
-            check_unused(output)
-        timeline = _follow(recognizer, video, areas)
+            check_unused(output, events)
+        open_stream = partial(recognizer.stream, video.skeleton, video.size, surfaces)
+        timeline, found = follow(video, open_stream, machine)
     else:
-        timeline = recognizer.recognize(tracks, areas)
+        if machine:
+            machine.check_recording()
+        timeline = recognizer.recognize(tracks, surfaces)
+        found = machine.in_timeline(timeline, tracks) if machine else []
+
     recording = inputs[0] if video is not None and not video.live else None
     if output:
         save(output, lambda path: write_timeline(timeline, path, recording), force)
-    else:
+    if events:
+        save(events, partial(write_events, found), force)
+    if not output:
         print_timeline(timeline)
+    if rules and not events:
+        print_events(found)
     if plot:
         from geovis_edge.plots.figure import save_figure
         from geovis_edge.plots.timeline import plot_timeline
 
         save_figure(plot_timeline(timeline), plot)
     if overlay:
-        save(overlay, lambda path: write_overlay(path, tracks, timeline, areas, recording), force)
+        save(overlay, lambda to: write_overlay(to, tracks, timeline, surfaces, recording), force)
     if video is not None:
         labels = printable(", ".join(card.person_labels))
         log.info("%s The model knows only these labels: %s.", video.status.summary(), labels)
@@ -95,20 +124,15 @@ def run(
             raise video.status.error
 
 
-def _follow(recognizer: Recognizer, camera: VideoTracks, zones: Sequence[Zone]) -> Timeline:
-    """Print each person's segment as it ends, until the user stops."""
-    open_stream = partial(recognizer.stream, camera.skeleton, camera.size, zones)
-    stream, console = open_stream(), Console()
-    segments: list[Segment] = []
-    with suppress(KeyboardInterrupt):
-        for frame in camera:
-            if camera.status.online:
-                ended = stream.push(frame).ended
-            else:  # Nothing stays open while the camera is away.
-                ended, stream = stream.close().ended, open_stream()
-            segments += ended
-            for s in ended:
-                if s.entity == "person":
-                    doing = s.label if s.target is None else f"{s.label} {s.target}"
-                    print_line(console, f"{s.start:.1f} to {s.end:.1f}  person {s.id}  {doing}")
-    return Timeline([*segments, *stream.close().ended])
+def _default_model(has_objects: bool) -> str:
+    if has_objects:
+        return DEFAULT_MODEL
+    log.info('Using the model "%s", which needs no objects. --model chooses another.', PEOPLE_MODEL)
+    return PEOPLE_MODEL
+
+
+def _look_for_objects(tracks: Tracks) -> tuple[Tracks, bool]:
+    """To find none takes a whole pass, which is kept so that the file is parsed only once."""
+    replay = Replay(tracks.chunks)
+    has_objects = any(chunk.objects.ids for chunk in replay())
+    return tracks if has_objects else replace(tracks, chunks=replay), has_objects

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from geovis_edge.cli.tables import figure, print_line, print_table, printable
+from geovis_edge.data.event import Event
 from geovis_edge.data.timeline import Segment, Timeline
 from geovis_edge.plots.lanes import Clock, Lanes, lay_out
 
@@ -40,6 +41,25 @@ def print_timeline(
     if lanes.shown:
         print_line(console)
         _print_bars(console, lanes, None if truth is None else truth_name)
+
+
+def print_events(events: Sequence[Event]) -> None:
+    """Show a table of events."""
+    console = Console()
+    print_line(console)
+    if not events:
+        print_line(console, "No rule held.")
+    rows = (
+        (
+            event.rule,
+            figure(event.start, 2),
+            figure(event.end, 2),
+            "" if event.target is None else str(event.target),
+            " ".join(map(str, event.person_ids)),
+        )
+        for event in events
+    )
+    print_table(console, ("event", "start", "end", "target", "people"), rows, "<>><<")
 
 
 def _print_segments(console: Console, segments: list[Segment], clock: Clock) -> None:

@@ -24,6 +24,12 @@ COLUMNS = ("rule", "label", "target", "start", "end", "person_ids", "confidence"
 REQUIRED = ("rule", "start", "end")
 
 
+def is_event_file(path: Path) -> bool:
+    """Whether a file is CSV with the header of events, and not that of a timeline."""
+    table = Table.find(path, lambda keys: keys.issuperset(("start", "end")))
+    return bool(table and "rule" in table.columns and "id" not in table.columns)
+
+
 def read_events(path: PathLike) -> list[Event]:
     """Read events in the file's order."""
     rows = list(Table.with_columns(Path(path), REQUIRED))
@@ -33,7 +39,7 @@ def read_events(path: PathLike) -> list[Event]:
             name_from_cell(row["label"]) or None,
             id_from_cell(row["target"]) if row["target"].strip() else None,
             *numbers.span(row, "start", row, "end"),
-            _ids_from_cell(row["person_ids"]),
+            _ids_from_cell(row["personids"]),
             row.name("rule"),
             numbers.share(row, "confidence") if row["confidence"].strip() else None,
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from geovis_edge.data.timeline import Entity, Segment
 from geovis_edge.errors import InputError
-from geovis_edge.formats.elan.writer import OBJECT_TYPE, ORIGIN_PROPERTY, TARGET_TYPE
+from geovis_edge.formats.elan.writer import NOTE_TYPE, OBJECT_TYPE, ORIGIN_PROPERTY, TARGET_TYPE
 from geovis_edge.formats.spreadsheet import id_from_name
 from geovis_edge.formats.text import read_xml, xml_number
 
@@ -31,7 +31,7 @@ def read_elan(path: Path) -> dict[str, list[Segment]]:
     tiers: dict[str, list[Segment]] = {}
     for tier in root.iterfind("TIER"):
         name, kind = tier.get("TIER_ID", ""), tier.get("LINGUISTIC_TYPE_REF")
-        if kind == TARGET_TYPE:
+        if kind in (TARGET_TYPE, NOTE_TYPE):
             continue
         entity: Entity = "object" if kind == OBJECT_TYPE else "person"
         id = id_from_name(tier.get("PARTICIPANT", "").strip() or name)

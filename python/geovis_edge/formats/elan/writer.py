@@ -8,16 +8,25 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timezone
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
+from msgspec.structs import replace
+
+from geovis_edge.data.frame import Id, is_tracked
 from geovis_edge.data.timeline import Segment, Timeline
+from geovis_edge.data.tracks import Tracks
 from geovis_edge.errors import InputError
 from geovis_edge.formats.atomic import PathLike, atomic_output
 
 PERSON_TYPE, OBJECT_TYPE, TARGET_TYPE = "geovis-person", "geovis-object", "geovis-target"
+NOTE_TYPE = "geovis-note"
+"""Of tiers that help whoever labels, and hold no labels."""
 ORIGIN_PROPERTY = "geovis-origin"
 
 _LATEST_SECONDS = 2**31 // 1000
+_UNSURE_SHARE = 0.2
+_BRIEFEST_STAY = 1.0
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _DOCUMENT = {
     "AUTHOR": "",
@@ -28,12 +37,54 @@ _DOCUMENT = {
 }
 
 
+class _Tier(NamedTuple):
+    name: str
+    kind: str
+    id: Id
+    segments: Sequence[Segment]
+
+
 def write_elan(timeline: Timeline, path: PathLike, video: PathLike | None = None) -> None:
-    """Write times to the millisecond, without confidences. ELAN opens `video` beside them."""
-    times = [time for segment in timeline for time in (segment.start, segment.end or 0.0)]
+    """Write times to the millisecond. Of the confidences, a tier marks people's lowest."""
+    rated = [s for s in timeline if s.entity == "person" and s.confidence is not None]
+    rated.sort(key=lambda segment: segment.confidence or 0)
+    unsure = rated[: round(_UNSURE_SHARE * len(rated))]
+    notes = Timeline(replace(s, label=f"{s.confidence:.0%} sure", target=None) for s in unsure)
+    _write([*_tiers(timeline), *_note_tiers("unsure of", notes)], path, video)
+
+
+def write_blank_elan(tracks: Tracks, path: PathLike, video: PathLike | None = None) -> list[str]:
+    """Write an empty tier for each person, to label in, and say who they are.
+
+    Another tier shows when each is in view. Tracks of under a second are left out.
+    """
+    firsts: dict[Id, float] = {}
+    lasts: dict[Id, float] = {}
+    for chunk in tracks.chunks():
+        times = chunk.times[chunk.people.frame_of_rows()].tolist()
+        for id, time in zip(chunk.people.ids, times, strict=True):
+            if id is not None and is_tracked(id):
+                firsts.setdefault(id, time)
+                lasts[id] = time
+    stays = Timeline(
+        Segment("person", id, first, lasts[id], f"person {id}")
+        for id, first in firsts.items()
+        if lasts[id] - first >= _BRIEFEST_STAY
+    )
+    if not stays:
+        raise InputError(
+            f"{tracks.source}: nobody is tracked for a second, so none can be labelled."
+        )
+    blank = [_Tier(f"person {stay.id}", PERSON_TYPE, stay.id, ()) for stay in stays]
+    _write([*blank, *_note_tiers("in view:", stays)], path, video)
+    return [str(stay.id) for stay in stays]
+
+
+def _write(tiers: Sequence[_Tier], path: PathLike, video: PathLike | None) -> None:
+    times = [time for tier in tiers for s in tier.segments for time in (s.start, s.end or 0.0)]
     # ELAN counts from zero, so Unix times are moved there, and moved back on reading.
     fits = all(0 <= time < _LATEST_SECONDS for time in times)
-    origin = 0 if fits else math.floor(min(segment.start for segment in timeline))
+    origin = 0 if fits else math.floor(min(times))
     if max(times, default=0) - origin >= _LATEST_SECONDS:
         raise InputError(f"an .eaf file spans at most {_LATEST_SECONDS // 86400} days. Write CSV.")
     now = datetime.now(timezone.utc).isoformat(timespec="seconds")
@@ -41,8 +92,8 @@ def write_elan(timeline: Timeline, path: PathLike, video: PathLike | None = None
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
     order = SubElement(root, "TIME_ORDER")
     numbers = count(1)
-    for name, segments in _tiers(timeline):
-        _add_tier(root, order, name, segments, origin, numbers)
+    for tier in tiers:
+        _add_tier(root, order, tier, origin, numbers)
     order[:] = sorted(order, key=lambda slot: int(slot.attrib["TIME_VALUE"]))
     if video is not None:
         SubElement(header, "MEDIA_DESCRIPTOR", _media(Path(video), Path(path).parent))
@@ -66,7 +117,7 @@ def _media(video: Path, folder: Path) -> dict[str, str]:
     }
 
 
-def _tiers(timeline: Timeline) -> Iterator[tuple[str, list[Segment]]]:
+def _tiers(timeline: Timeline) -> Iterator[_Tier]:
     """A tier holds no overlaps, so an entity with some gets further tiers."""
     for (entity, id), segments in timeline.by_entity().items():
         layers: list[list[Segment]] = []
@@ -77,20 +128,19 @@ def _tiers(timeline: Timeline) -> Iterator[tuple[str, list[Segment]]]:
                 layers.append(layer := [])
             layer.append(segment)
         for index, layer in enumerate(layers):
-            yield f"{entity}{index + 1 if index else ''} {id}", layer
+            kind = PERSON_TYPE if entity == "person" else OBJECT_TYPE
+            yield _Tier(f"{entity}{index + 1 if index else ''} {id}", kind, id, layer)
+
+
+def _note_tiers(about: str, notes: Timeline) -> Iterator[_Tier]:
+    return (t._replace(name=f"{about} {t.name}", kind=NOTE_TYPE) for t in _tiers(notes))
 
 
 def _add_tier(
-    root: Element,
-    order: Element,
-    name: str,
-    segments: Sequence[Segment],
-    origin: int,
-    numbers: Iterator[int],
+    root: Element, order: Element, contents: _Tier, origin: int, numbers: Iterator[int]
 ) -> None:
-    is_person = segments[0].entity == "person"
-    about = {"PARTICIPANT": _checked(segments[0].id)}
-    kind = PERSON_TYPE if is_person else OBJECT_TYPE
+    name, kind, id, segments = contents
+    about = {"PARTICIPANT": _checked(id)}
     tier = SubElement(root, "TIER", about, TIER_ID=name, LINGUISTIC_TYPE_REF=kind)
     targets = Element(
         "TIER", about, TIER_ID=f"target of {name}", LINGUISTIC_TYPE_REF=TARGET_TYPE, PARENT_REF=name
@@ -106,7 +156,7 @@ def _add_tier(
         if segment.target is not None:
             link = {"ANNOTATION_ID": f"a{next(numbers)}", "ANNOTATION_REF": key}
             _annotate(targets, "REF_ANNOTATION", link, segment.target)
-    if is_person or len(targets):
+    if kind == PERSON_TYPE or len(targets):
         root.append(targets)
 
 
@@ -122,7 +172,7 @@ def _checked(value: object) -> str:
 
 
 def _add_types(root: Element) -> None:
-    for kind in (PERSON_TYPE, OBJECT_TYPE):
+    for kind in (PERSON_TYPE, OBJECT_TYPE, NOTE_TYPE):
         SubElement(root, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID=kind, TIME_ALIGNABLE="true")
     stereotype = "Symbolic_Association"
     SubElement(
