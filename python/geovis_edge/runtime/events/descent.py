@@ -10,7 +10,7 @@ from geovis_edge.data.joints import locate_joints, torso_lengths
 from geovis_edge.data.skeleton import Skeleton
 
 _JOINTS = ("neck", "mid_hip", "left_ankle", "right_ankle")
-_QUICK_SECONDS = 1.05
+_SECOND = 1.05  # With room for an uneven frame rate.
 _LAST_SECONDS = 0.3
 
 
@@ -24,9 +24,10 @@ class Descent:
     """In pixels."""
     drop: float
     """The neck's longest way down the picture within a second, as far as it stayed down."""
-    swing: float
-    """Its longest way in any direction within a second."""
-    hip_drop: float
+    plunge: float
+    """The same within half a second."""
+    topple: float
+    """The neck's longest way around the hips within a second: 1.4 for a right angle."""
     tilt: float
     """The trunk's angle to the vertical at the end, in degrees."""
     height: float
@@ -37,50 +38,58 @@ class Descent:
         cls, times: NDArray[np.float64], keypoints: Floats, skeleton: Skeleton
     ) -> "Descent | None":
         """None if too little was seen."""
-        joints, torsos = (
-            locate_joints(keypoints, skeleton, _JOINTS),
-            torso_lengths(keypoints, skeleton),
-        )
+        joints = locate_joints(keypoints, skeleton, _JOINTS)
+        torsos = torso_lengths(keypoints, skeleton)
         seen = ~np.isnan(joints[:, 0, 0]) & (torsos > 0)
         if seen.sum() < 2:
             return None
         times, torso = times[seen], float(np.median(torsos[seen]))
-        neck, hips, left, right = (joints[seen] / torso).transpose(1, 0, 2)
-        neck = _without_glitches(neck)
-        is_last = times >= times[-1] - _LAST_SECONDS
-        elapsed, moved = times[None] - times[:, None], neck[None] - neck[:, None]
-        is_quick = (elapsed > 0) & (elapsed <= _QUICK_SECONDS)
-        stayed = np.minimum(moved[..., 1], neck[-1, 1] - neck[:, 1:])
+        neck, hips, left, right = _without_glitches(joints[seen] / torso).transpose(1, 0, 2)
+        is_last, elapsed = times >= times[-1] - _LAST_SECONDS, times[None] - times[:, None]
+        in_a_second = (elapsed > 0) & (elapsed <= _SECOND)
+        drops = np.minimum(neck[:, 1], neck[-1, 1])[None] - neck[:, 1:]
         trunk, heights = hips - neck, np.fmax(left, right)[:, 1] - neck[:, 1]
-        tilts = np.degrees(np.arctan2(np.abs(trunk[:, 0]), trunk[:, 1]))
+        turns = np.linalg.norm(trunk[None] - trunk[:, None], axis=-1)
         return cls(
             neck[-1] * torso,
             torso,
-            float(stayed[is_quick].max(initial=0)),
-            float(np.linalg.norm(moved[is_quick], axis=-1).max(initial=0)),
-            _newest(hips[is_last, 1]) - float(np.fmin.reduce(hips[:, 1])),
-            _newest(tilts[is_last]),
-            _newest(heights[is_last]) / max(float(np.fmax.reduce(heights)), 1),
+            _most(drops[in_a_second]),
+            _most(drops[(elapsed > 0) & (elapsed <= _SECOND / 2)]),
+            _most(turns[in_a_second]),
+            _newest(np.degrees(np.arctan2(np.abs(trunk[is_last, 0]), trunk[is_last, 1]))),
+            _newest(heights[is_last]) / max(_most(heights), 1),
         )
 
-    def is_fall(self, ends_lying: bool, size: Floats) -> bool:
-        """If the model did not see them lie, the person was lost on the way down."""
+    def is_fall(self, ends_lying: bool, seconds_bent: float, width: float) -> bool:
+        """`seconds_bent` is the time since the last upright label.
+
+        Who lies down at leisure bends first. Who is lost before the model sees them lie must
+        have gone down faster than people bend, and not at the picture's side.
+        """
+        if self.tilt < 45 and not self.height < 0.65:
+            return False  # Walking towards a high camera also goes down the picture.
+        is_headlong = self.plunge >= 1.5 or self.drop >= 2.2
+        if seconds_bent > 1.5:
+            return ends_lying and is_headlong
         if ends_lying:
-            return self.drop >= 1.1 or self.swing >= 2.0
-        margin = self.torso / 2
-        in_view = margin < self.place[0] < size[0] - margin
-        has_toppled = self.tilt > 55 or self.height < 0.5
-        is_down = self.drop >= 1.2 and self.swing >= 2.2 and not self.hip_drop < 0.6
-        return bool(in_view and has_toppled and is_down)
+            return self.plunge >= 0.9 or self.drop >= 1.3 or self.topple >= 1.3
+        is_flat = self.drop >= 1.3 and self.tilt > 80 and self.height < 0.4
+        in_view = self.torso / 2 < self.place[0] < width - self.torso / 2
+        return bool(in_view and (is_headlong or is_flat))
 
     def distance(self, other: "Descent") -> float:
         return float(np.linalg.norm(self.place - other.place)) / max(self.torso, other.torso)
 
 
 def _without_glitches(path: Floats) -> Floats:
-    """The median of each point and its neighbours."""
+    """The median of each point and its neighbours in time, where it has both."""
     padded = np.concatenate([path[:1], path, path[-1:]])
-    return np.asarray(np.median([padded[:-2], path, padded[2:]], axis=0), np.float32)
+    medians = np.median([padded[:-2], path, padded[2:]], axis=0)
+    return np.where(np.isnan(medians), path, medians)
+
+
+def _most(values: Floats) -> float:
+    return float(np.fmax.reduce(values, initial=0))
 
 
 def _newest(values: Floats) -> float:

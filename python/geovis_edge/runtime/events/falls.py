@@ -13,9 +13,10 @@ from geovis_edge.runtime.events.sightings import Recent
 
 LYING = "lying"
 _UP = ("standing", "walking", "running")
+_UPRIGHT = (*_UP, "sitting")
 # Skeletons, and so labels, are often wrong for a moment.
 _LYING_SECONDS, _UP_SECONDS = 1.0, 2.0
-_DESCENT_SECONDS = 2.5
+_DESCENT_SECONDS = 2.0
 LOOK_BACK = _DESCENT_SECONDS + _LYING_SECONDS
 _LONGEST_UNSEEN = 900.0
 _NEAR = 3.0  # torso lengths
@@ -63,17 +64,13 @@ class Falls:
             self._later(run.start + _UP_SECONDS, partial(self._if_still_up, fall, run.start))
 
     def ended(self, run: Run) -> None:
+        if run.label in _UPRIGHT:
+            run.person.upright_until = run.end
         if not run.is_last:
             return
         fall = self._fall_of(run.person)
-        if fall is None:
-            is_lying = run.label == LYING
-            descents = self._descents(run.person, run.end - _DESCENT_SECONDS, run.end)
-            descent = next((d for d in descents if d.is_fall(is_lying, self._recent.size)), None)
-            if descent:
-                fall = self._start(
-                    run, max(run.start, run.end - is_lying * _LYING_SECONDS), descent
-                )
+        if fall is None and (run.label != LYING or run.end <= run.start + _LYING_SECONDS):
+            fall = self._judge(run, run.start if run.label == LYING else run.end, run.end)
         self._lost.append(run.person)
         if fall is None or fall.person is not run.person:
             return
@@ -91,9 +88,7 @@ class Falls:
     def _if_still_lying(self, run: Run) -> None:
         now = run.start + _LYING_SECONDS
         if run.end > now and not self._fall_of(run.person):
-            descents = self._descents(run.person, now - LOOK_BACK, now)
-            if descent := next((d for d in descents if d.is_fall(True, self._recent.size)), None):
-                self._start(run, run.start, descent)
+            self._judge(run, run.start, now)
 
     def _if_still_up(self, fall: _Fall, since: float) -> None:
         if fall in self._falls and fall.up_since == since:
@@ -103,14 +98,18 @@ class Falls:
         if fall in self._falls and fall.lost_at == since:
             self._end(fall, since + _LONGEST_UNSEEN)
 
-    def _start(self, run: Run, time: float, descent: Descent) -> _Fall:
-        confidence = run.confidence if run.label == LYING else None
-        fall = _Fall(
-            Run(run.person, FALLEN, None, time, inf, confidence, run.areas), run.person, descent
-        )
-        self._falls.append(fall)
-        self._consider(fall.run, time, True)
-        return fall
+    def _judge(self, run: Run, down: float, now: float) -> _Fall | None:
+        """Start a fall at the time `down`, if the skeletons until `now` show one."""
+        person, is_lying = run.person, run.label == LYING
+        bent = down - max(person.upright_until, person.since)
+        for descent in self._descents(person, down - _DESCENT_SECONDS, now):
+            if descent.is_fall(is_lying, bent, self._recent.size[0]):
+                confidence = run.confidence if is_lying else None
+                fallen = Run(person, FALLEN, None, down, inf, confidence, run.areas)
+                self._falls.append(_Fall(fallen, person, descent))
+                self._consider(fallen, down, True)
+                return self._falls[-1]
+        return None
 
     def _end(self, fall: _Fall, time: float) -> None:
         self._falls.remove(fall)

@@ -118,7 +118,7 @@ class Events:
                 " Each stream needs its own Events."
             )
         if sweep.now == -inf:
-            self._check(getattr(update, "labels", ()))
+            self._check(update.labels)
         if frame is not None:
             self._see(Sighting.of(frame))
         elif now > sweep.now > -inf:

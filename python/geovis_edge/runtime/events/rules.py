@@ -16,7 +16,7 @@ def default_rules(card: Card) -> list[Rule]:
     """The card's; else one for each label that has a target, or for each label if none has."""
     known = card.decoding.people
     with_target = [name for name, has in zip(known.names, known.has_target, strict=True) if has]
-    return list(getattr(card, "rules", ())) or [
+    return list(card.rules) or [
         Rule(label, label=label, for_=USUAL_SECONDS) for label in with_target or known.names
     ]
 

@@ -21,6 +21,7 @@ class Presence:
     until: float = inf
     newest_start: float = inf
     has_walked: bool = False
+    upright_until: float = -inf
 
     def seen_with(self, other: "Presence", now: float) -> bool:
         # Looking no further ahead than a stream can gives a timeline the same events.

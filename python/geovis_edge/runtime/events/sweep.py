@@ -89,8 +89,7 @@ class Sweep:
         name = str(segment.id)
         person = self._present.get(name)
         if person is None or person.until < segment.start - TIME_TOLERANCE:
-            first_id = getattr(segment, "first_id", None)
-            who = name if first_id is None else str(first_id)
+            who = name if segment.first_id is None else str(segment.first_id)
             person = self._present[name] = Presence(segment.id, who, segment.start)
         return person
 
