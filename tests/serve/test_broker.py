@@ -2,15 +2,21 @@ import json
 import re
 import subprocess
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
+from unittest.mock import Mock
 
 import pytest
 import trustme
+from paho.mqtt.enums import MQTTProtocolVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.publish import multiple
 from tests.serve.mosquitto import FilterLimit
 from tests.serve.peers import ask, events_of, eventually
 from tests.serve.stand_in import AT_ATM, HEADER, ZONES, lines
 
 from geovis_edge.serve.delivery.broker import Broker
+from geovis_edge.serve.delivery.bulk_client import BulkSocket
 from geovis_edge.serve.delivery.outbox import BadMessageError
 from geovis_edge.serve.delivery.retained import Retained
 from geovis_edge.serve.delivery.topics import Topics
@@ -131,7 +137,7 @@ def test_tls_and_login(start_broker, start, subscribe, tmp_path, password, autho
 
     peer = subscribe(broker.port, sign_in)
     eventually(lambda: peer.state("available") == "online")
-    peer.publish("in/door", VISIT)
+    peer.publish("in/door", [*VISIT, " " * 500_000])
     eventually(lambda: len(peer.messages) == 2)
 
 
@@ -237,3 +243,36 @@ def test_states_do_not_pile_up_behind_a_slow_broker():
     taken = waiting.take(5000)
     assert len(taken) < 1100
     assert dict(taken) == {"geovis/door/status": "online", "geovis/door/queue/people": "4999"}
+
+
+def test_a_message_comes_whole_without_its_properties(connect, broker, peer):
+    (link, _), heard = connect(broker.port), {}
+    link.listen("in/Tür", heard.__setitem__)
+    eventually(lambda: peer.state("available") == "online")
+    properties = Properties(PacketTypes.PUBLISH)
+    properties.UserProperty = "note", "x" * 300
+    payload = bytes(range(256)) * 9000
+    message = {"topic": "in/Tür", "payload": payload, "qos": 1, "properties": properties}
+    multiple([message], "127.0.0.1", broker.port, protocol=MQTTProtocolVersion.MQTTv5)
+    eventually(lambda: heard == {payload: False})
+
+
+def test_packets_may_be_split_anywhere():
+    ping, acknowledgement = b"\xd0\x00", b"\x40\x02\x00\x07"
+    long = b"\x31\xce\x01\x00\x01a\x02\x01\x01" + b"x" * 200
+    stream = ping + long + acknowledgement + b"\x30\x04\x00\x01b\x00"
+    splits = [[stream[:n], stream[n:]] for n in range(1, len(stream))]
+    for blocks in [*splits, [bytes([byte]) for byte in stream]]:
+        receive, rest = Mock(), b""
+        link = BulkSocket(Mock(recv=Mock(side_effect=[*blocks, b""])), receive)
+        while True:
+            link._next_read = 0
+            with suppress(BlockingIOError):
+                if not (byte := link.recv(1)):
+                    break
+                rest += byte
+        assert rest == ping + acknowledgement
+        assert [c.args for c in receive.mock_calls] == [
+            (b"a", b"x" * 200, True),
+            (b"b", b"", False),
+        ]

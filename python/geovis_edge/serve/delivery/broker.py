@@ -1,6 +1,5 @@
 """The connection to the MQTT broker: tracks come in, events and retained states go out."""
 
-import socket
 import ssl
 import sys
 import threading
@@ -11,11 +10,12 @@ from math import inf
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
+from geovis_edge.serve.delivery.bulk_client import BulkClient
 from geovis_edge.serve.delivery.outbox import BadMessageError, RefusedError, plain
 from geovis_edge.serve.delivery.retained import Retained
 from geovis_edge.serve.delivery.topics import Topics
@@ -54,7 +54,7 @@ class Broker:
         self._thread: threading.Thread | None = None
 
         # Only version 5 tells a publisher that the broker refused a message.
-        client = self._client = Client(
+        client = self._client = BulkClient(
             CallbackAPIVersion.VERSION2,
             settings.client_id or settings.topic_prefix,
             protocol=MQTTProtocolVersion.MQTTv5,
@@ -65,10 +65,10 @@ class Broker:
         client.will_set(self._topics.available, "offline", qos=1, retain=True)
         client.max_inflight_messages_set(_MOST_IN_FLIGHT)
         client.reconnect_delay_set(1, _LAST_RETRY_SECONDS)
-        client.on_pre_connect, client.on_socket_open = self._on_pre_connect, self._on_socket_open
+        client.on_pre_connect = self._on_pre_connect
         client.on_connect, client.on_connect_fail = self._on_connect, self._on_connect_fail
         client.on_disconnect, client.on_subscribe = self._on_disconnect, self._on_subscribe
-        client.on_message, client.on_publish = self._on_message, self._on_publish
+        client.receive, client.on_publish = self._receive, self._on_publish
         port = settings.port or (8883 if tls else 1883)
         self._address = f"{settings.host}:{port}"
         client.connect_async(settings.host, port, _KEEPALIVE_SECONDS)
@@ -107,12 +107,12 @@ class Broker:
         """Publishes the states. Only under a thread of paho's own may others publish."""
         self._client.loop_start()
         while not stopping.is_set():
-            self._retained.due.wait(0.1)
+            (self._retained.due if self._is_ready else stopping).wait(0.1)
             self._publish_states()
             if self._thread and not self._thread.is_alive():
                 raise RuntimeError("the MQTT client's thread has failed.")
         self._closing, deadline = True, time.monotonic() + _LAST_STATES_SECONDS
-        while self._retained.due.is_set() and time.monotonic() < deadline:
+        while self._is_ready and self._retained.due.is_set() and time.monotonic() < deadline:
             self._publish_states()
         # Without a connection, the last will has said it.
         self._retain([(self._topics.available, "offline")])
@@ -147,9 +147,8 @@ class Broker:
 
     def _publish_states(self) -> None:
         """A few at a time, so that no event waits behind thousands."""
-        states = self._retained.take(_MOST_IN_FLIGHT - 2)
-        if self._is_ready:  # Otherwise they can go: each connection starts by sending all.
-            self._retain(states)
+        if self._is_ready:
+            self._retain(self._retained.take(_MOST_IN_FLIGHT - 2))
 
     def _retain(self, states: Sequence[tuple[str, str]]) -> None:
         self._refused.clear()
@@ -178,9 +177,6 @@ class Broker:
 
     def _on_pre_connect(self, *_: Any) -> None:
         self._thread = threading.current_thread()
-
-    def _on_socket_open(self, _: Client, __: None, connection: Any) -> None:
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     def _on_connect(self, _: Client, __: None, ___: Any, reason: ReasonCode, limits: Any) -> None:
         if reason.is_failure:
@@ -216,8 +212,8 @@ class Broker:
                 self._problems.resolve(f"mqtt topic {topic}")
         # Not sooner, or the old states that paho sends again would come after the new ones.
         if not self._is_ready:
-            self._is_ready = True
             self._retained.repeat()
+            self._is_ready = True
 
     def _on_publish(self, _: Client, __: None, number: int, reason: ReasonCode, ___: Any) -> None:
         if reason.is_failure:
@@ -225,12 +221,12 @@ class Broker:
         if self._unacknowledged and self._unacknowledged[1] in (0, number):
             self._acknowledgements.put((number, reason))
 
-    def _on_message(self, _: Client, __: None, message: MQTTMessage) -> None:
-        topic = message.topic
+    def _receive(self, name: bytes, payload: bytes, is_retained: bool) -> None:
+        topic = name.decode(errors="replace")
         if listeners := self._listeners.get(topic):
             for take in listeners:
-                take(bytes(message.payload), message.retain)
-        elif message.retain and self._topics.is_own(topic):
+                take(payload, is_retained)
+        elif is_retained and self._topics.is_own(topic):
             self._retained.found(topic)
 
 

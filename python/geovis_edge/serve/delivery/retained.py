@@ -45,7 +45,9 @@ class Retained:
     def repeat(self) -> None:
         """For a new connection: every state, and then that they hold."""
         with self._lock:
-            self._queue = deque([*self._payloads.items(), (self._topics.available, "online")])
+            available = self._topics.available
+            gone = [(t, p) for t, p in self._queue if t not in self._payloads and t != available]
+            self._queue = deque([*gone, *self._payloads.items(), (available, "online")])
             self.due.set()
 
     def take(self, most: int) -> list[tuple[str, str]]:

@@ -27,7 +27,7 @@ _CAUSES = _PASSING_CAUSES | {
 }
 _WRITER = (
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
-    f"PRAGMA journal_size_limit = {8 << 20}"
+    f"PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = {8 << 20}"
 )
 
 
@@ -92,9 +92,8 @@ class DatabaseFile:
             writer = self._connect("rwc")
             try:
                 version = checked_version(writer, self.path)
+                migrate(writer, version)  # First, or the log would take a copy of everything.
                 writer.executescript(_WRITER)
-                migrate(writer, version)
-                writer.execute("PRAGMA foreign_keys = ON")
                 [(lived,)] = writer.execute("SELECT seconds FROM uptime")
             except BaseException:
                 writer.close()
