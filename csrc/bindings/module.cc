@@ -1,6 +1,7 @@
 // The module geovis_edge._engine. _engine.pyi describes it.
 #include <pybind11/stl.h>
 
+#include "bindings/joint_text.h"
 #include "bindings/model.h"
 #include "bindings/python_errors.h"
 #include "bindings/streams.h"
@@ -73,6 +74,7 @@ PYBIND11_MODULE(_engine, m) {
   m.attr("LEAST_CONFIDENCE") = rules::kLeastConfidence;
   m.attr("PERSON_MEMORY") = rules::kPersonMemory;
   m.def("instruction_sets", &instruction_sets);
+  m.def("parse_joints", &parse_joints);
 
   py::class_<Body>(m, "Body")
       .def(py::init<int, const Body::Ways&, Body::Bones, std::vector<int>, std::array<int, 3>>())

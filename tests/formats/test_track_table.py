@@ -152,6 +152,7 @@ def test_any_clock_gives_seconds(saved, head, starts, first):
     [
         (range(0, 800, 100), 'looks like milliseconds.*"time_ms"'),
         (range(8), 'looks like frame numbers.*"frame"'),
+        ([46000.5 + n / 864000 for n in range(8)], "a spreadsheet's days"),
         (["01/02/2026 12:00:00"], "line 2: .* must be like 2026-12-31"),
         (["12:00:00", "12:00:00"], "line 3: repeats the frame"),
     ],

@@ -10,10 +10,12 @@ from hypothesis.extra.numpy import arrays
 from tests.formats.letters import ANY_LETTER
 
 from geovis_edge.data.frame import Frame
+from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.errors import InputError
 from geovis_edge.formats import text
 from geovis_edge.formats.tracks_jsonl import TrackWriter, read_tracks_jsonl, write_tracks
+from geovis_edge.formats.tracks_jsonl.reader import parse_lines
 
 JOINTS = ["head", "left_hand"]
 HEADER = '{"skeleton": ["head", "left_hand"], "size": [640, 480]}\n'
@@ -222,3 +224,39 @@ for count in itertools.count():
     path = tmp_path / "a.jsonl"
     written = subprocess.run([sys.executable, "-c", script, path]).returncode
     assert len(read_tracks_jsonl(path)) == written > 5
+
+
+DIGITS = st.integers(0, 10**24)
+NUMBERS = st.floats(-1e30, 1e30).map(repr) | st.builds(
+    "{}.0{}E{:+}".format, DIGITS, DIGITS, st.integers(-70, 9)
+)
+
+
+@given(st.lists(NUMBERS, min_size=3, max_size=3))
+def test_numbers_are_read_as_python_reads_them(texts):
+    text = line(0, '[ [{}, {} ,\t"{}"] , null ]'.format(*texts))
+    chunk = parse_lines([b"\xef\xbb\xbf" + text.encode()], Skeleton(("a", "b")), "message")
+    assert chunk.people.values[0, 0].tolist() == np.float32(list(map(float, texts))).tolist()
+
+
+@pytest.mark.parametrize(
+    "keypoints",
+    [
+        "null",
+        "[]",
+        "{}",
+        "[1, 2]",
+        "[[1], null]",
+        "[[1, true], null]",
+        '[[1, "2x"], null]',
+        "[[[1], 2]]",
+    ],
+)
+def test_keypoints_of_another_shape_are_refused(keypoints):
+    with pytest.raises(InputError, match="person 7 has"):
+        parse_lines([line(0, keypoints).encode()], Skeleton(("a", "b")), "message")
+
+
+def test_keys_of_one_s_own_and_ids_that_spell_nan_are_left_alone():
+    text = b'{"time": 0, "roi": {"box": 1}, "people": [{"id": "NaN", "keypoints": [[NaN, 1]]}]}'
+    assert parse_lines([text], Skeleton(("a",)), "message").people.ids == ["NaN"]

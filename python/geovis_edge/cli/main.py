@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import sys
 import warnings
@@ -52,6 +53,8 @@ def main() -> None:
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     stop_as_with_ctrl_c()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Labels in any script, under any locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("geovis_edge")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

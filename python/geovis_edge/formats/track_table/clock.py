@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from geovis_edge._engine import TIME_TOLERANCE
 from geovis_edge.errors import InputError
 from geovis_edge.formats.columns import Columns
 from geovis_edge.formats.detections import frame_numbers
@@ -93,6 +94,11 @@ def _seconds(columns: Columns, key: str) -> Moments:
     steps = np.diff(np.unique(values))
     if len(steps) >= _LEAST_TO_JUDGE:
         step = float(np.median(steps))
+        if step < TIME_TOLERANCE:
+            raise InputError(
+                f'{table.path}: "{title}" rises by {step:.2g} from frame to frame, which looks like'
+                " a spreadsheet's days, not seconds. Save it as dates and times."
+            )
         if step > _LONGEST_STEP or (step == 1 and not (values % 1).any()):
             likely, name = ("frame numbers", "frame") if step == 1 else ("milliseconds", "time_ms")
             raise InputError(

@@ -49,7 +49,7 @@ def read_track_table(path: Path, has_fps: bool, given: Skeleton | None) -> Detec
     numeric = ["x", "y", *filter(None, [score])] if is_long else [*box, *wide]
     found, columns = Detections(path), Columns(table, numeric, _WANTED)
     if not len(columns):
-        return found
+        raise InputError(f"{path} has a header, but no rows.")
     joints = columns.texts.pop(columns.find(_JOINT), [""]) if is_long else []
     owners, found.in_seconds = _owners(columns, has_fps, rows_are_frames=bool(wide))
     if is_long:

@@ -1,6 +1,5 @@
 """Reading our tracks into chunks, as they are needed."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -11,8 +10,9 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
+from geovis_edge import _engine
 from geovis_edge.data.chunk import Chunk, Floats, Sightings
-from geovis_edge.data.frame import Frame, Id
+from geovis_edge.data.frame import Id
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.tracks import Tracks, picture_size
 from geovis_edge.errors import InputError
@@ -20,12 +20,12 @@ from geovis_edge.formats.atomic import PathLike
 from geovis_edge.formats.text import parse_json, read_lines
 from geovis_edge.formats.tracks_jsonl.appearance import Appearance, unpack
 
-_LINES_PER_CHUNK = 48  # With many more, the parsed numbers no longer fit the cache.
+_LINES_PER_CHUNK = 48
 _CHARACTERS_PER_CHUNK = 8 << 20
 _MAX_APPEARANCE_VALUES = 1 << 25  # Rows without a vector cost no text, but as much memory.
-_MISSING_JOINT = (np.nan, np.nan, 0.0)
+_STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]|\\.)*"?|NaN|Infinity')
+_CONSTANTS = {"NaN": "null", "Infinity": "1e300"}
 _KEYPOINTS = re.compile('"(?:keypoints|kpts|joints|landmarks)"')
-_BOX = re.compile('"b?box')
 _LIKE_OBJECTS = re.compile("obj|item|thing|detection|boxes", re.IGNORECASE)
 
 Joint = Annotated[tuple[float | None, ...], msgspec.Meta(min_length=2, max_length=3)]
@@ -38,7 +38,8 @@ class Header(msgspec.Struct):
 
 class Person(msgspec.Struct, omit_defaults=True, gc=False):
     id: Id | None
-    keypoints: Sequence[Joint | None]
+    keypoints: msgspec.Raw
+    """A list of `Joint | None`, which the engine parses."""
     appearance: Appearance | None = None
 
 
@@ -53,6 +54,13 @@ class Line(msgspec.Struct, omit_defaults=True, gc=False):
     time: float
     people: list[Person] | None = None
     objects: list[Object] | None = None
+
+
+class _PlainLine(Line, forbid_unknown_fields=True, gc=False):
+    pass
+
+
+_decode_plain = msgspec.json.Decoder(_PlainLine, strict=False).decode
 
 
 def read_tracks_jsonl(path: PathLike) -> Tracks:
@@ -72,9 +80,10 @@ def read_tracks_jsonl(path: PathLike) -> Tracks:
     return Tracks(skeleton, size, partial(_read_chunks, file, file.absolute(), skeleton), str(file))
 
 
-def parse_frame(text: str, skeleton: Skeleton, source: str) -> Frame:
-    """One frame's line that came on its own, as in a message."""
-    return next(iter(_to_chunk({1: _parse_line(text, Path(source), 1)}, skeleton)))
+def parse_lines(lines: Sequence[bytes], skeleton: Skeleton, source: str) -> Chunk:
+    """Frames that came on their own, as in messages. Their times may be in any order."""
+    path = Path(source)
+    return _to_chunk({n: _parse_line(line, path, n) for n, line in enumerate(lines, 1)}, skeleton)
 
 
 def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -108,21 +117,35 @@ def _batches(texts: Iterable[tuple[int, str]], path: Path) -> Iterator[dict[int,
         raise fault
 
 
-def _parse_line(text: str, path: Path, number: int) -> Line:
+def _parse_line(text: str | bytes, path: Path, number: int) -> Line:
+    try:
+        return _decode_plain(text)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        pass
+    try:
+        text = text if isinstance(text, str) else text.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text.") from None
+    if "NaN" in text or "Infinity" in text:  # Python writes them, but they are no JSON.
+        text = _STRING_OR_CONSTANT.sub(lambda found: _CONSTANTS.get(found[0], found[0]), text)
     line = parse_json(text, Line, path, number)
-    # Keys of the user's own are welcome, but a misspelt one must not read as an empty scene.
-    if line.people is None and line.objects is None and '"id"' in text.partition("[")[2]:
-        raise InputError(f'{path}, line {number}: has ids, but none under "people" or "objects".')
-    may_hide_people = not line.people and _KEYPOINTS.search(text)
-    if may_hide_people or (not line.objects and _BOX.search(text)):
-        for key, value in parse_json(text, dict[str, object], path, number).items():
-            if key in Line.__struct_fields__ or not value:
-                continue
-            if may_hide_people and _KEYPOINTS.search(json.dumps({key: value})):
-                raise InputError(f'{path}, line {number}: "{key}" must be "people".')
-            if not line.objects and _LIKE_OBJECTS.search(key):
-                raise InputError(f'{path}, line {number}: "{key}" must be "objects".')
+    if not (line.people and line.objects):
+        _check_own_keys(line, parse_json(text, dict[str, msgspec.Raw], path, number), path, number)
     return line
+
+
+def _check_own_keys(line: Line, fields: dict[str, msgspec.Raw], path: Path, number: int) -> None:
+    """Keys of the user's own are welcome, but a misspelt one must not read as an empty scene."""
+    for key in fields.keys() - Line.__struct_fields__:
+        text = f'"{key}":{bytes(fields[key]).decode()}'
+        if not line.people and _KEYPOINTS.search(text):
+            raise InputError(f'{path}, line {number}: "{key}" must be "people".')
+        if not line.objects and _LIKE_OBJECTS.search(key) and "box" in text.partition(":")[2]:
+            raise InputError(f'{path}, line {number}: "{key}" must be "objects".')
+        if line.people is None and line.objects is None and '"id"' in text.partition("[")[2]:
+            raise InputError(
+                f'{path}, line {number}: has ids, but none under "people" or "objects".'
+            )
 
 
 def _until_fault(lines: dict[int, Line], skeleton: Skeleton, path: Path) -> Iterator[Chunk]:
@@ -147,18 +170,19 @@ def _to_chunk(lines: dict[int, Line], skeleton: Skeleton) -> Chunk:
 
 
 def _people(frames: Sequence[Sequence[Person]], skeleton: Skeleton) -> Sightings:
-    rows, count = list(chain.from_iterable(frames)), len(skeleton)
-    for person in rows:
-        if len(person.keypoints) != count:
-            raise InputError(f"person {person.id} has {skeleton.mismatch(len(person.keypoints))}")
-    joints = [
-        _MISSING_JOINT if joint is None else joint if len(joint) == 3 else (*joint, 1.0)
-        for person in rows
-        for joint in person.keypoints
-    ]
-    values = np.fromiter(chain.from_iterable(joints), np.float32, 3 * len(joints))
-    ids = [person.id for person in rows]
-    return Sightings.of(map(len, frames), ids, values.reshape(-1, count, 3), None, _vectors(rows))
+    rows = list(chain.from_iterable(frames))
+    values, misshapen = _engine.parse_joints([row.keypoints for row in rows], len(skeleton))
+    if misshapen >= 0:
+        raise InputError(f"person {rows[misshapen].id} has {_fault(rows[misshapen], skeleton)}")
+    return Sightings.of(map(len, frames), [row.id for row in rows], values, None, _vectors(rows))
+
+
+def _fault(person: Person, skeleton: Skeleton) -> str:
+    try:
+        joints = msgspec.json.decode(person.keypoints, type=list[Joint | None])
+    except msgspec.ValidationError as error:
+        return f"a bad value: {str(error).replace('$', 'keypoints')}."
+    return skeleton.mismatch(len(joints))
 
 
 def _objects(frames: Sequence[Sequence[Object]]) -> Sightings:

@@ -34,7 +34,7 @@ def parse_header(line: bytes) -> View:
 
 
 def parse_frame(line: bytes, skeleton: Skeleton) -> Frame:
-    return reader.parse_frame(_text(line), skeleton, str(_MESSAGE))
+    return next(iter(reader.parse_lines([line], skeleton, str(_MESSAGE))))
 
 
 def _text(line: bytes) -> str:
