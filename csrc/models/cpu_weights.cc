@@ -11,6 +11,12 @@ namespace {
 // With fewer, or with one panel of outputs, rounding the inputs costs more than it saves.
 constexpr int kLeastInputs = 32;
 
+#ifdef __x86_64__
+constexpr bool kPairsBeatFloats = true;
+#else
+constexpr bool kPairsBeatFloats = false;
+#endif
+
 size_t padded(int outputs) { return (outputs + kPanel - 1) / kPanel * kPanel; }
 
 uint16_t to_bfloat16(float value) {
@@ -50,7 +56,7 @@ const float* CpuWeights::panels(const float* weight, const Linear& layer, Conver
   return packed;
 }
 
-template <class Integer>
+template <class Integer, int kDepth>
 void CpuWeights::pack_integers(const float* weight, Linear& layer) {
   constexpr float kLargest = std::numeric_limits<Integer>::max();
   float* scales = allocate(padded(layer.outputs) * sizeof(float));
@@ -64,16 +70,30 @@ void CpuWeights::pack_integers(const float* weight, Linear& layer) {
     scales[o] = std::max({std::sqrt(squares) / kWeightLength, peak / kLargest, 1e-20f});
   }
   layer.scales = scales;
-  layer.weights = panels<2>(weight, layer, [scales](float value, int o) {
-    return static_cast<Integer>(std::lrint(value / scales[o]));
+  auto* totals = reinterpret_cast<int32_t*>(allocate(padded(layer.outputs) * sizeof(int32_t)));
+  layer.totals = totals;
+  layer.weights = panels<kDepth>(weight, layer, [=](float value, int o) {
+    const auto rounded = static_cast<Integer>(std::lrint(value / scales[o]));
+    if (kDepth == 4) totals[o] += rounded;
+    return rounded;
   });
 }
 
-Linear CpuWeights::pack(const float* weight, const float* bias, int inputs, int outputs) {
+Linear CpuWeights::pack_in(Precision precision, const float* weight, const float* bias, int inputs,
+                           int outputs) {
   float* padded_bias = allocate(padded(outputs) * sizeof(float));
   std::copy_n(bias, outputs, padded_bias);
   Linear layer{nullptr, padded_bias, inputs, outputs};
-  if (inputs >= kLeastInputs && outputs > kPanel) layer.precision = precision_;
+  if (is_narrow(inputs, outputs)) {
+    float* const rows = allocate((outputs + 3) / 4 * 4 * padded(inputs) * sizeof(float));
+    for (size_t o = 0; o < static_cast<size_t>(outputs); ++o)
+      std::copy_n(weight + o * inputs, inputs, rows + o * padded(inputs));
+    layer.weights = rows;
+    return layer;
+  }
+  if (inputs >= kLeastInputs && outputs > kPanel) layer.precision = precision;
+  if (has_byte_inputs(layer.precision) && inputs > kMostByteInputs)
+    layer.precision = Precision::kInt8;
   switch (layer.precision) {
     case Precision::kFloat32:
       layer.weights = panels<1>(weight, layer, [](float value, int) { return value; });
@@ -82,12 +102,42 @@ Linear CpuWeights::pack(const float* weight, const float* bias, int inputs, int 
       layer.weights = panels<1>(weight, layer, [](float value, int) { return to_bfloat16(value); });
       break;
     case Precision::kInt16:
-      pack_integers<int16_t>(weight, layer);
+      pack_integers<int16_t, 2>(weight, layer);
       break;
     case Precision::kInt8:
-      pack_integers<int8_t>(weight, layer);
+    case Precision::kW8A8Widened:
+      pack_integers<int8_t, 2>(weight, layer);
+      break;
+    case Precision::kW8A8:
+      pack_integers<int8_t, 4>(weight, layer);
   }
   return layer;
+}
+
+void CpuWeights::repack(ZoneGraph& graph, int nodes) {
+  Linear& project = graph.project;
+  if (!kPairsBeatFloats || !has_byte_inputs(precision_)) return;
+  if (nodes != kPanel || project.inputs != kPanel) return;
+  constexpr int kCells = kPanel * kPanel;
+  // With this peak, no row of the adjacency is longer than kWeightLength.
+  float unit = 1e-20f;
+  for (int n = 0; n < kCells; ++n)
+    unit = std::max(unit, std::abs(graph.adjacency[n]) / (kWeightLength / 4));
+
+  float weight[kCells], bias[kCells];
+  int16_t edges[kCells];
+  std::copy_n(graph.node_bias, kCells, bias);
+  for (int n = 0; n < kCells; ++n) {
+    const int row = n / kPanel, column = n % kPanel;
+    // The kernel drops the low 16 bits between the two products.
+    weight[n] = project.weights[column * kPanel + row] * unit * (1 << 16);
+    edges[n] = static_cast<int16_t>(std::lrint(graph.adjacency[n] / unit));
+    for (int c = 0; c < kPanel; ++c) bias[row * kPanel + c] += graph.adjacency[n] * project.bias[c];
+  }
+  pack_integers<int16_t, 2>(weight, project);
+  graph.adjacency = static_cast<float*>(std::memcpy(allocate(sizeof edges), edges, sizeof edges));
+  graph.node_bias = keep(bias, kCells);
+  graph.rounded = true;
 }
 
 }  // namespace geovis

@@ -48,13 +48,17 @@ class GeoVis {
     entity_attention(device, entity_graph_, frames, pairs, links, graph, scratch);
     context_(device, of_people(graph), of_objects(graph), context);
 
-    // The gate is shut on most steps, which spares the segment GRU's weights.
-    linear(device, gate_, context, out.gates, Activation::kNone);
-    segment_gru_(device, context, in.tracks, out.gates.data,
+    // Segments serve only labels, and objects' may not be wanted. The gate is shut on most steps,
+    // which spares the segment GRU's weights.
+    const int labelled_objects = out.object_scores.rows;
+    const Matrix labelled = context.slice_rows(0, people + labelled_objects);
+    linear(device, gate_, labelled, out.gates, Activation::kNone);
+    segment_gru_(device, labelled, in.tracks, out.gates.data,
                  out.state.slice_columns(frame_width, segments.columns), segments, scratch);
 
     linear(device, person_head_, of_people(summary), out.person_scores, Activation::kNone);
-    linear(device, object_head_, of_objects(summary), out.object_scores, Activation::kNone);
+    linear(device, object_head_, summary.slice_rows(people, labelled_objects), out.object_scores,
+           Activation::kNone);
     const Matrix ends = scratch.matrix(people + objects, pairs.columns);
     const Matrix joined = scratch.matrix(out.target_scores.rows, pairs.columns);
     target_ends_(device, of_people(context), of_objects(context), ends, Activation::kNone);
@@ -72,7 +76,9 @@ class GeoVis {
     const Matrix people = view(in.people.pairs, in.people.rows * slots, kPairFeatures);
     const Matrix objects = view(in.objects.pairs, in.objects.rows * slots, kPairFeatures);
     const Matrix embedded = scratch.matrix(people.rows + objects.rows, pairs_.outputs());
-    pairs_(device, people, objects, embedded);
+    linear_on_slots(device, pairs_.people, in.links, people, embedded, Activation::kRelu);
+    linear_on_slots(device, pairs_.objects, in.links + people.rows, objects,
+                    embedded.slice_rows(people.rows, objects.rows), Activation::kRelu);
     return embedded;
   }
 
@@ -168,8 +174,8 @@ GeoVis<Device>::GeoVis(Weights& w, const FeatureSpec& features, const DecodingSp
 
   const int summary = frame_width + context_.outputs() + segment_gru_.outputs();
   const int scored = decoding.window + 1;
-  person_head_ = w.linear("person_head", summary, scored * decoding.people.scored_classes());
-  object_head_ = w.linear("object_head", summary, scored * decoding.objects.scored_classes());
+  person_head_ = w.head("person_head", summary, scored * decoding.people.scored_classes());
+  object_head_ = w.head("object_head", summary, scored * decoding.objects.scored_classes());
   target_ends_ = {w, "target_head.ends", context_.outputs(), context_.outputs(), pair_width};
   target_score_ = w.linear("target_head.score", pair_width, decoding.window);
 }

@@ -1,5 +1,11 @@
 #include "models/native.h"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#elif defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
 #include <algorithm>
 
 #include "errors.h"
@@ -42,11 +48,12 @@ std::shared_ptr<Network> build(const std::string& family, Precision precision, T
                             });
 }
 
-Precision precision_named(const std::string& name) {
+Precision precision_named(const std::string& name, bool byte_products) {
   if (name == "float32") return Precision::kFloat32;
   if (name == "bfloat16") return Precision::kBfloat16;
   if (name == "int16") return Precision::kInt16;
   if (name == "int8") return Precision::kInt8;
+  if (name == "w8a8") return byte_products ? Precision::kW8A8 : Precision::kW8A8Widened;
   fail<BackendError>("the native engine has no precision \"", name, "\".");
 }
 
@@ -58,10 +65,18 @@ std::vector<std::string> instruction_sets() {
   if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512vnni"))
     sets.push_back("avx512");
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) sets.push_back("avx2");
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    unsigned features = 0, unused;
+    __get_cpuid_count(7, 1, &features, &unused, &unused, &unused);
+    if (features & bit_AVXVNNI) sets.push_back("avxvnni");
+    sets.push_back("avx2");
+  }
   sets.push_back("sse2");
   return sets;
 #else
+#ifdef HWCAP_ASIMDDP
+  if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) return {"neondot", "neon"};
+#endif
   return {"neon"};
 #endif
 }
@@ -77,10 +92,13 @@ std::shared_ptr<Network> native_network(const std::string& family,
   }
   auto builder = build<Cpu<Isa::kBaseline>>;
 #ifdef __x86_64__
-  if (instruction_set == "avx2") builder = build<Cpu<Isa::kAvx2>>;
+  if (instruction_set == "avx2" || instruction_set == "avxvnni") builder = build<Cpu<Isa::kAvx2>>;
   if (instruction_set == "avx512") builder = build<Cpu<Isa::kAvx512>>;
 #endif
-  return builder(family, precision_named(precision), std::move(tensors), features, decoding);
+  const bool byte_products =
+      instruction_set == "avx512" || instruction_set == "avxvnni" || instruction_set == "neondot";
+  return builder(family, precision_named(precision, byte_products), std::move(tensors), features,
+                 decoding);
 }
 
 }  // namespace geovis

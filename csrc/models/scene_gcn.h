@@ -28,13 +28,15 @@ class SceneGcn {
                            kKeypointFeatures};
     const Matrix pairs{in.people.pairs, people * slots_, kPairFeatures, kPairFeatures};
     const Matrix joints = dense(device, joints_, keypoints, scratch, Activation::kNone);
-    const Matrix zones = dense(device, corners_, pairs, scratch);
+    const Matrix zones = scratch.matrix(pairs.rows, corners_.outputs);
+    const Matrix own = scratch.matrix(pairs.rows, corners_.outputs);
+    linear_on_slots(device, corners_, in.links, pairs, zones, Activation::kRelu);
     pool_zones(device, joints.reshaped(people, joint_width), zones, links, nodes);
 
     int remembered = 0;
     for (const Block& block : blocks_) {
       const Matrix context = all.slice_columns(node_width, remembered);
-      const Matrix own = dense(device, block.own_zone, zones, scratch, Activation::kNone);
+      linear_on_slots(device, block.own_zone, in.links, zones, own, Activation::kNone);
       const Matrix recalled = dense(device, block.recall, context, scratch, Activation::kNone);
       zone_graph_conv(device, block.graph, own, recalled, links, nodes, zones, scratch);
 
@@ -79,9 +81,7 @@ SceneGcn<Device>::SceneGcn(Weights& w, const FeatureSpec& features, const Decodi
   do {
     const std::string name = next_name();
     Block& block = blocks_.emplace_back();
-    block.graph = {w.linear(name + ".graph.project", channels, channels),
-                   w.copy(name + ".graph.adjacency", {nodes, nodes}),
-                   w.copy(name + ".graph.node_bias", {nodes, channels})};
+    block.graph = w.zone_graph(name + ".graph", nodes, channels);
     block.own_zone = w.linear(name + ".graph.own_zone", zone_width, zone_width);
     if (remembered) block.recall = w.linear(name + ".graph.recall", remembered, zone_width);
     block.pool = w.linear(name + ".pool", nodes * channels + remembered);
@@ -90,7 +90,7 @@ SceneGcn<Device>::SceneGcn(Weights& w, const FeatureSpec& features, const Decodi
   } while (w.has(next_name() + ".pool.weight"));
 
   person_head_ =
-      w.linear("person_head", remembered, (decoding.window + 1) * decoding.people.scored_classes());
+      w.head("person_head", remembered, (decoding.window + 1) * decoding.people.scored_classes());
   interaction_head_ = w.linear("interaction_head", remembered, 1);
   target_head_ = w.linear("target_head", zone_width, decoding.window);
 }

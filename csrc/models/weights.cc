@@ -38,17 +38,34 @@ const float* Weights::copy(const std::string& name, const std::vector<int>& shap
   return store_.keep(source.values, count);
 }
 
-Linear Weights::linear(const std::string& name, int inputs, int outputs) {
+Linear Weights::pack(decltype(&WeightStore::pack) how, const std::string& name, int inputs,
+                     int outputs) {
   const Tensor& weight = tensor(name + ".weight", {outputs, inputs});
   outputs = weight.shape[0];
   count_ += static_cast<size_t>(outputs) * inputs;
-  return store_.pack(weight.values, tensor(name + ".bias", {outputs}).values, inputs, outputs);
+  return (store_.*how)(weight.values, tensor(name + ".bias", {outputs}).values, inputs, outputs);
+}
+
+Linear Weights::linear(const std::string& name, int inputs, int outputs) {
+  return pack(&WeightStore::pack, name, inputs, outputs);
+}
+
+Linear Weights::head(const std::string& name, int inputs, int outputs) {
+  return pack(&WeightStore::pack_finely, name, inputs, outputs);
 }
 
 Gru Weights::gru(const std::string& name, int inputs, bool reverse) {
   const int width = tensor(name + ".hidden.weight", {kAny, kAny}).shape[1];
   return {linear(name + ".input", inputs, 3 * width), linear(name + ".hidden", width, 3 * width),
           reverse};
+}
+
+ZoneGraph Weights::zone_graph(const std::string& name, int nodes, int channels) {
+  ZoneGraph graph{linear(name + ".project", channels, channels),
+                  copy(name + ".adjacency", {nodes, nodes}),
+                  copy(name + ".node_bias", {nodes, channels})};
+  store_.repack(graph, nodes);
+  return graph;
 }
 
 }  // namespace geovis

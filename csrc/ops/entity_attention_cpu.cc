@@ -4,9 +4,10 @@
 namespace geovis {
 namespace {
 
-// Each pass takes this many rows, so that none waits for its own sum or exponential.
-constexpr int kBlock = 16;
-constexpr int kMostLinks = kBlock * 2 * kMostNeighbours;
+constexpr int kMostSlots = 2 * kMostNeighbours;
+
+// A value for each slot of kLanes rows: the softmax has a lane for each row.
+using BySlot = float[kMostSlots][kLanes];
 
 // A sender is kLambda times its row, plus one number: its context.
 struct Attention {
@@ -37,88 +38,96 @@ struct Attention {
     }
   }
 
-  void score(const int* places, const int* receivers, int count, float* logits) const {
+  // The filled slots' logits, and their senders' contexts.
+  void score(int first_row, int rows, BySlot logits, BySlot heard) const {
+    // Gathered without a branch, since which slots are filled cannot be predicted.
+    int cells[kMostSlots * kLanes + 4], count = 0;
+    for (int lane = 0; lane < rows; ++lane) {
+      const int32_t* const senders = links.row(first_row + lane);
+      for (int slot = 0; slot < links.slots; ++slot) {
+        cells[count] = slot * kLanes + lane;
+        count += senders[slot] >= 0;
+      }
+    }
+    for (int n = 0; n < 3 && count; ++n) cells[count + n] = cells[count - 1];
+
     const float temperature = 1 / __builtin_sqrtf(entities.columns);
     for (int first = 0; first < count; first += 4) {
       const float *own[4], *sent[4], *paired[4];
       Quad shared;
       for (int n = 0; n < 4; ++n) {
-        const int link = smaller(first + n, count - 1), sender = links.data[places[link]];
-        own[n] = entities.row(receivers[link]);
+        const unsigned slot = cells[first + n] / unsigned{kLanes},
+                       lane = cells[first + n] % unsigned{kLanes};
+        const int row = first_row + lane, sender = links.row(row)[slot];
+        own[n] = entities.row(row);
         sent[n] = entities.row(sender);
-        paired[n] = pairs.row(places[link]);
-        shared[n] = totals[receivers[link]] * contexts[sender];
+        paired[n] = pairs.row(row * links.slots + slot);
+        heard[slot][lane] = contexts[sender];
+        shared[n] = totals[row] * contexts[sender];
       }
-      Vector terms[4]{};
+      Vector terms[4]{}, pair_terms[4]{};
       each_vector(entities.columns, [&](int i, int left) {
         for (int n = 0; n < 4; ++n) terms[n] += load(own[n] + i, left) * load(sent[n] + i, left);
       });
-      for (int n = 0; n < 4; ++n) terms[n] *= kLambda * temperature;
       each_vector(pairs.columns, [&](int i, int left) {
         const Vector score = load(layer.pair_score + i, left);
-        for (int n = 0; n < 4; ++n) terms[n] += load(paired[n] + i, left) * score;
+        for (int n = 0; n < 4; ++n) pair_terms[n] += load(paired[n] + i, left) * score;
       });
+      for (int n = 0; n < 4; ++n) terms[n] = terms[n] * (kLambda * temperature) + pair_terms[n];
       const Quad four = sums(terms) + shared * temperature;
-      std::memcpy(logits + first, &four, sizeof four);
+      for (int n = 0; n < 4; ++n)
+        logits[cells[first + n] / unsigned{kLanes}][cells[first + n] % unsigned{kLanes}] = four[n];
     }
-  }
-
-  // `nobody` is the weight of the option that sends no message.
-  GEOVIS_INLINE void aggregate(const int* places, const float* weights, int count, float nobody,
-                               float* out) const {
-    float total = nobody, context = 0;
-    for (int n = 0; n < count; ++n) {
-      total += weights[n];
-      context += weights[n] * contexts[links.data[places[n]]];
-    }
-    const float share = 1 / total;
-    const auto weigh = [&](auto row_of, int columns, float gain, float offset, float* to) {
-      each_span(columns, [&](int i, int left, auto vectors) {
-        Vector message[vectors]{};
-        for (int n = 0; n < count; ++n) {
-          const float* row = row_of(places[n]) + i;
-          for (int v = 0; v < vectors; ++v) message[v] += weights[n] * load(row + v * kLanes, left);
-        }
-        for (int v = 0; v < vectors; ++v)
-          store(to + i + v * kLanes, message[v] * gain + offset, left);
-      });
-    };
-    const Matrix senders = entities, paired = pairs;
-    weigh([&, to = links.data](int at) { return senders.row(to[at]); }, senders.columns,
-          kLambda * share, context * share, out);
-    weigh([&](int at) { return paired.row(at); }, paired.columns, share, 0, out + senders.columns);
   }
 
   void attend(int first_row, int rows, Matrix out) const {
-    // The filled slots, in groups of one row and kind.
-    int places[kMostLinks], receivers[kMostLinks], starts[2 * kBlock + 1], count = 0;
-    for (int group = 0; group < 2 * rows; ++group) {
-      const int row = first_row + group / 2, kind = group % 2;
-      starts[group] = count;
-      for (int slot = links.first_slot(kind); slot < links.end_slot(kind); ++slot) {
-        places[count] = row * links.slots + slot;
-        receivers[count] = row;
-        count += links.row(row)[slot] >= 0;
+    constexpr float kEmpty = -__builtin_inff();
+    alignas(Vector) BySlot weights, heard;
+    for (int slot = 0; slot < links.slots; ++slot)
+      store(weights[slot], splat(kEmpty)), store(heard[slot], Vector{});
+    score(first_row, rows, weights, heard);
+
+    for (int kind = 0; kind < 2; ++kind) {
+      const int begin = links.first_slot(kind), end = links.end_slot(kind);
+      // The option "nobody", which sends no message, has the logit 0.
+      Vector peak{};
+      for (int slot = begin; slot < end; ++slot) peak = larger(peak, load(weights[slot]));
+      Vector total = exp(-peak), context{};
+      for (int slot = begin; slot < end; ++slot) {
+        const Vector logit = load(weights[slot]);
+        const Vector weight = logit == kEmpty ? Vector{} : exp(logit - peak);
+        store(weights[slot], weight);
+        total += weight, context += weight * load(heard[slot]);
       }
-    }
-    starts[2 * rows] = count;
+      const Vector share = 1 / total;
 
-    // Each group's "nobody", whose logit is 0, stands after all the links.
-    float weights[kMostLinks + 2 * kBlock + kLanes];
-    score(places, receivers, count, weights);
-    store(weights + count + 2 * rows, Vector{});
-    for (int group = 0; group < 2 * rows; ++group) {
-      float peak = 0;
-      for (int n = starts[group]; n < starts[group + 1]; ++n) peak = larger(peak, weights[n]);
-      for (int n = starts[group]; n < starts[group + 1]; ++n) weights[n] -= peak;
-      weights[count + group] = -peak;
-    }
-    for (int i = 0; i < count + 2 * rows; i += kLanes) store(weights + i, exp(load(weights + i)));
-
-    for (int group = 0; group < 2 * rows; ++group) {
-      const int start = starts[group];
-      aggregate(places + start, weights + start, starts[group + 1] - start, weights[count + group],
-                out.row(first_row + group / 2) + group % 2 * (entities.columns + pairs.columns));
+      // Empty slots are weighed too, by 0, which costs less than a branch.
+      const auto weigh = [&](auto row_of, Matrix to, Vector gain, Vector offset) {
+        each_span(to.columns, [&](int i, int left, auto vectors) {
+          for (int lane = 0; lane < rows; ++lane) {
+            Vector message[vectors]{};
+            for (int slot = begin; slot < end; ++slot) {
+              const float* row = row_of(first_row + lane, slot) + i;
+              for (int v = 0; v < vectors; ++v)
+                message[v] += weights[slot][lane] * load(row + v * kLanes, left);
+            }
+            for (int v = 0; v < vectors; ++v) {
+              store(to.row(first_row + lane) + i + v * kLanes,
+                    message[v] * gain[lane] + offset[lane], left);
+            }
+          }
+        });
+      };
+      const auto sender = [entities = entities, links = links](int row, int slot) {
+        const int link = links.row(row)[slot];
+        return entities.row(link + ((row - link) & link >> 31));  // its own row, if empty
+      };
+      const auto pair = [pairs = pairs, slots = links.slots](int row, int slot) {
+        return pairs.row(row * slots + slot);
+      };
+      const int first = kind * (entities.columns + pairs.columns);
+      weigh(sender, out.slice_columns(first, entities.columns), kLambda * share, context * share);
+      weigh(pair, out.slice_columns(first + entities.columns, pairs.columns), share, Vector{});
     }
   }
 };
@@ -131,8 +140,8 @@ void entity_attention(Cpu<isa>, const EntityAttention& layer, Matrix entities, M
   const Matrix terms = scratch.matrix(2, entities.rows);
   const Attention attention{layer, entities, pairs, links, terms.row(0), terms.row(1)};
   attention.describe_rows();
-  for (int row = 0; row < entities.rows; row += kBlock)
-    attention.attend(row, smaller(kBlock, entities.rows - row), out);
+  for (int row = 0; row < entities.rows; row += kLanes)
+    attention.attend(row, smaller(kLanes, entities.rows - row), out);
 }
 
 template void entity_attention(ThisCpu, const EntityAttention&, Matrix, Matrix, Links, Matrix,

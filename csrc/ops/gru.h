@@ -12,7 +12,7 @@ struct Gru {
 };
 
 // `state` has a row for each track, and is updated. Where `gates` is given, a row whose gate is
-// not positive costs nothing: its track's state is held.
+// not positive costs nothing: its track's state is held. The CPU leaves out rows past `in`'s.
 template <Isa isa>
 void gru(Cpu<isa>, const Gru& layer, Matrix in, TrackRows tracks, const float* gates, Matrix state,
          Matrix out, Scratch& scratch);

@@ -1,20 +1,30 @@
+#include <initializer_list>
+
 #include "ops/gru.h"
 #include "ops/simd.h"
 
 namespace geovis {
 namespace {
 
-constexpr int kRowsAhead = 120;
+constexpr int kBlock = 48;
 
-// Two passes, because one would wait on three exponentials in a row. `hidden` is overwritten.
-void advance(const float* input, float* hidden, float* state, float* out, int width) {
-  each_vector(2 * width, [&](int i, int left) {
-    store(hidden + i, sigmoid(load(input + i, left) + load(hidden + i, left)), left);
-  });
+// Two passes, because one would wait on two exponentials in a row. `hidden` is overwritten: with
+// the candidate's sum, and with the odds against the update gate.
+GEOVIS_INLINE void open_gates(const float* input, float* hidden, int width) {
   each_vector(width, [&](int i, int left) {
     const auto gate = [&](const float* sums, int g) { return load(sums + g * width + i, left); };
-    const Vector fresh = tanh(gate(input, 2) + gate(hidden, 0) * gate(hidden, 2));
-    const Vector next = fresh + gate(hidden, 1) * (load(state + i, left) - fresh);
+    const Vector recalled = gate(hidden, 2) / (1 + exp(-gate(input, 0) - gate(hidden, 0)));
+    store(hidden + width + i, exp(-gate(input, 1) - gate(hidden, 1)), left);
+    store(hidden + i, gate(input, 2) + recalled, left);
+  });
+}
+
+// (state + odds * tanh(candidate)) / (1 + odds), with one division.
+GEOVIS_INLINE void advance(const float* gates, float* state, float* out, int width) {
+  each_vector(width, [&](int i, int left) {
+    const Vector odds = load(gates + width + i, left), power = exp(2 * load(gates + i, left));
+    const Vector next =
+        (load(state + i, left) * (power + 1) + odds * (power - 1)) / ((power + 1) * (odds + 1));
     store(state + i, next, left);
     store(out + i, next, left);
   });
@@ -30,42 +40,49 @@ void gru(Cpu<isa> cpu, const Gru& layer, Matrix in, TrackRows tracks, const floa
     return tracks.data +
            static_cast<ptrdiff_t>(layer.reverse ? tracks.steps - 1 - t : t) * tracks.count;
   };
-  const auto open = [&](int row) { return row >= 0 && (!gates || gates[row] > 0); };
 
-  // The inputs' products run ahead of the recurrence, as many steps at once as stay in the cache.
-  const int stretch = smaller(larger(kRowsAhead / larger(tracks.count, 1), 1), tracks.steps);
-  const bool gathers = gates || stretch < tracks.steps;
-  Matrix open_inputs = scratch.matrix(gathers ? stretch * tracks.count : 0, in.columns);
-  Matrix open_states = scratch.matrix(tracks.count, width);
-  const Matrix inputs = scratch.matrix(stretch * tracks.count, 3 * width);
-  const Matrix hidden = scratch.matrix(tracks.count, 3 * width);
-
-  for (int first = 0; first < tracks.steps; first += stretch) {
-    const int end = smaller(first + stretch, tracks.steps);
-    open_inputs.rows = 0;
-    for (int t = first; t < end && gathers; ++t) {
-      for (const int32_t *row = rows_at(t), *last = row + tracks.count; row != last; ++row) {
-        if (open(*row)) copy(in.row(*row), open_inputs.row(open_inputs.rows++), in.columns);
-      }
+  // The open rows and the shut ones, each in order of time, with their tracks.
+  struct Cells {
+    int32_t *rows, *tracks, *ends;  // `ends` has an entry for each step
+    int count = 0;
+  } open, shut;
+  for (Cells* cells : {&open, &shut}) {
+    cells->rows = scratch.indices(in.rows + 1), cells->tracks = scratch.indices(in.rows + 1);
+    cells->ends = scratch.indices(tracks.steps);
+  }
+  for (int t = 0; t < tracks.steps; ++t) {
+    const int32_t* const rows = rows_at(t);
+    for (int track = 0; track < tracks.count; ++track) {
+      const int row = rows[track];
+      if (row < 0 || row >= in.rows) continue;
+      const bool opens = !gates || gates[row] > 0;
+      open.rows[open.count] = shut.rows[shut.count] = row;
+      open.tracks[open.count] = shut.tracks[shut.count] = track;
+      open.count += opens, shut.count += !opens;
     }
-    linear(cpu, layer.input, gathers ? open_inputs : in, inputs, Activation::kNone);
+    open.ends[t] = open.count, shut.ends[t] = shut.count;
+  }
 
-    for (int t = first, next_input = 0; t < end; ++t) {
-      const int32_t* rows = rows_at(t);
-      bool all_open = true;
-      for (int c = 0; c < tracks.count && all_open; ++c) all_open = open(rows[c]);
-      open_states.rows = 0;
-      for (int c = 0; c < tracks.count && !all_open; ++c) {
-        if (open(rows[c])) copy(state.row(c), open_states.row(open_states.rows++), width);
+  // A few rows at a time go through both products and the gates, so that their sums stay in the
+  // cache. The inputs' products run ahead of the recurrence.
+  const int block = smaller(kBlock, in.rows);
+  const Matrix inputs = scratch.matrix(block, 3 * width), hidden = scratch.matrix(block, 3 * width);
+  int next = 0, next_shut = 0, first_ready = 0, end_ready = 0;
+  for (int t = 0; t < tracks.steps; ++t) {
+    for (; next_shut < shut.ends[t]; ++next_shut)
+      copy(state.row(shut.tracks[next_shut]), out.row(shut.rows[next_shut]), width);
+    while (next < open.ends[t]) {
+      if (next == end_ready) {
+        first_ready = next, end_ready = smaller(next + block, open.count);
+        linear(cpu, layer.input, end_ready - next, {in, open.rows + next}, {inputs},
+               Activation::kNone);
       }
-      linear(cpu, layer.hidden, all_open ? state : open_states, hidden, Activation::kNone);
-      for (int c = 0, next_hidden = 0; c < tracks.count; ++c) {
-        if (open(rows[c])) {
-          advance(inputs.row(gathers ? next_input++ : rows[c]), hidden.row(next_hidden++),
-                  state.row(c), out.row(rows[c]), width);
-        } else if (rows[c] >= 0) {
-          copy(state.row(c), out.row(rows[c]), width);
-        }
+      const int count = smaller(open.ends[t], end_ready) - next;
+      const Matrix ready = inputs.slice_rows(next - first_ready, count);
+      linear(cpu, layer.hidden, count, {state, open.tracks + next}, {hidden}, Activation::kNone);
+      for (int n = 0; n < count; ++n) open_gates(ready.row(n), hidden.row(n), width);
+      for (int n = 0; n < count; ++n, ++next) {
+        advance(hidden.row(n), state.row(open.tracks[next]), out.row(open.rows[next]), width);
       }
     }
   }

@@ -1,34 +1,37 @@
 #include <type_traits>
 
 #include "ops/linear.h"
+#include "ops/rounding.h"
 #include "ops/scratch.h"
-#include "ops/simd_integer.h"
 
 namespace geovis {
 namespace {
 
-// Integer products that are added in a second step need registers of their own.
+// 16-bit products that are added in a second step need registers of their own.
 #if GEOVIS_LANES == 16
-constexpr int kFloatSums = 24, kIntegerSums = 24;
+constexpr int kSums = 24, kPairSums = 24;
 #elif defined(__aarch64__)
-constexpr int kFloatSums = 24, kIntegerSums = 16;
+constexpr int kSums = 24, kPairSums = 16;
 #else
-constexpr int kFloatSums = 12, kIntegerSums = 10;
+constexpr int kSums = 12, kPairSums = 10;
 #endif
 constexpr int kPanelVectors = kPanel / kLanes;
 // So many inputs at a time stay in the second-level cache.
-constexpr int kBlockWords = 32 * 1024, kRowStep = 24, kBlockRows = 10 * kRowStep;
-constexpr float kLeastLength = 1e-12f;  // a shorter row counts as zeros, which keeps out denormals
+constexpr int kBlockWords = 32 * 1024, kRowStep = 48, kBlockRows = 5 * kRowStep;
 
 template <Precision precision>
-constexpr bool kInteger = precision == Precision::kInt16 || precision == Precision::kInt8;
+constexpr bool kInteger = precision != Precision::kFloat32 && precision != Precision::kBfloat16;
+
+// Inputs in a word, and weights in a panel's entry.
+template <Precision precision>
+constexpr int kDepth = precision == Precision::kW8A8 ? 4 : 1 + kInteger<precision>;
 
 // Bytes in a panel's entry.
 template <Precision precision>
-constexpr int kEntry = precision == Precision::kFloat32 || precision == Precision::kInt16 ? 4 : 2;
+constexpr int kEntry = precision == Precision::kBfloat16 || precision == Precision::kInt8 ? 2 : 4;
 
 template <Precision precision>
-GEOVIS_INLINE auto load_weights(const char* from) {
+GEOVIS_INLINE auto load_weights(const void* from) {
   if constexpr (precision == Precision::kBfloat16) {
     return load_bfloat16(from);
   } else if constexpr (precision == Precision::kInt8) {
@@ -40,7 +43,16 @@ GEOVIS_INLINE auto load_weights(const char* from) {
   }
 }
 
-GEOVIS_INLINE Vector add_products(Vector sums, Vector a, Vector b) { return sums + a * b; }
+template <Precision precision, class Sum>
+GEOVIS_INLINE Sum add_products(Sum sums, Sum inputs, Sum weights) {
+  if constexpr (precision == Precision::kW8A8) {
+    return add_byte_products(sums, inputs, weights);
+  } else if constexpr (kInteger<precision>) {
+    return add_pair_products(sums, inputs, weights);
+  } else {
+    return sums + inputs * weights;
+  }
+}
 
 // Some rows on their way through a layer.
 struct Product {
@@ -52,9 +64,10 @@ struct Product {
   // The tiles of one stretch of weights fetch the next between them, at an even pace.
   const char* ahead;
   int pace;
-  Matrix in;                // 32-bit words: floats, or pairs of rounded inputs
+  Matrix in;                // 32-bit words: floats, or rounded inputs
   float* outs[kBlockRows];  // where each row's result goes
-  float units[kBlockRows];  // what 1 stands for in each rounded row
+  float units[kBlockRows];  // the Scales of the rounded rows
+  int32_t shifts[kBlockRows];
 };
 
 // kRows rows against kVectors vectors of outputs, with every sum in a register.
@@ -71,19 +84,25 @@ GEOVIS_INLINE void tile(Product& p, int first_row, int first_column) {
   GEOVIS_UNROLL
   for (int v = 0; v < kVectors; ++v) {
     GEOVIS_UNROLL
-    for (int r = 0; r < kRows; ++r)
-      sums[r][v] = kInteger<precision> ? Sum{} : (Sum)load(bias + v * kLanes);
+    for (int r = 0; r < kRows; ++r) {
+      if constexpr (precision == Precision::kW8A8) {
+        sums[r][v] = load_weights<precision>(p.layer.totals + first_column + v * kLanes) *
+                     p.shifts[first_row + r];
+      } else {
+        sums[r][v] = kInteger<precision> ? Sum{} : (Sum)load(bias + v * kLanes);
+      }
+    }
   }
   const float* const end = rows + p.in.columns;
   const char* ahead = p.ahead;
   for (const ptrdiff_t pace = p.pace; rows != end; ++rows, weights += kStep, ahead += pace) {
-    __builtin_prefetch(ahead);
-    if (kVectors > kPanelVectors) __builtin_prefetch(ahead + panel_size);
     Sum column[kVectors];
     GEOVIS_UNROLL
     for (int v = 0; v < kVectors; ++v) {
-      column[v] = load_weights<precision>(weights + v / kPanelVectors * panel_size +
-                                          v % kPanelVectors * kStep / kPanelVectors);
+      const ptrdiff_t panel = v / kPanelVectors * panel_size;
+      if (v % kPanelVectors == 0) __builtin_prefetch(ahead + panel);
+      column[v] =
+          load_weights<precision>(weights + panel + v % kPanelVectors * kStep / kPanelVectors);
     }
     GEOVIS_UNROLL
     for (int r = 0; r < kRows; ++r) {
@@ -91,17 +110,21 @@ GEOVIS_INLINE void tile(Product& p, int first_row, int first_column) {
       std::memcpy(&word, rows + r * stride, sizeof word);
       GEOVIS_UNROLL
       for (int v = 0; v < kVectors; ++v)
-        sums[r][v] = add_products(sums[r][v], word - Sum{}, column[v]);
+        sums[r][v] = add_products<precision>(sums[r][v], word - Sum{}, column[v]);
     }
   }
-
   p.ahead = ahead;
 
   const Vector least = splat(p.least);
   const int left = p.layer.outputs - first_column;
+  Vector scales[kVectors], biases[kVectors];
+  GEOVIS_UNROLL
+  for (int v = 0; v < kVectors; ++v) {
+    scales[v] = kInteger<precision> ? load(p.layer.scales + first_column + v * kLanes) : Vector{};
+    biases[v] = load(bias + v * kLanes);
+  }
   const bool whole = left >= kVectors * kLanes;
   float ragged[kRows][kVectors * kLanes];
-  const float* const scales = p.layer.scales;
   GEOVIS_UNROLL
   for (int r = 0; r < kRows; ++r) {
     float* const to = whole ? p.outs[first_row + r] + first_column : ragged[r];
@@ -109,14 +132,16 @@ GEOVIS_INLINE void tile(Product& p, int first_row, int first_column) {
     GEOVIS_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       Vector value = __builtin_convertvector(sums[r][v], Vector);
-      if constexpr (kInteger<precision>)
-        value = value * unit * load(scales + first_column + v * kLanes) + load(bias + v * kLanes);
+      if constexpr (kInteger<precision>) value = value * unit * scales[v] + biases[v];
       store(to + v * kLanes, larger(least, value));
     }
   }
+  if (whole) return;
 #pragma GCC unroll 1
-  for (int r = 0; r < kRows && !whole; ++r)
-    copy(ragged[r], p.outs[first_row + r] + first_column, left);
+  for (int r = 0; r < kRows; ++r) {
+    float* const to = p.outs[first_row + r] + first_column;
+    each_vector(left, [&](int i, int rest) { store(to + i, load(ragged[r] + i), rest); });
+  }
 }
 
 template <Precision precision, int kRows, int kVectors>
@@ -132,7 +157,7 @@ GEOVIS_INLINE void tile_of(int rows, Product& p, int row, int column) {
 
 template <Precision precision>
 constexpr int most_rows(int vectors) {
-  const int rows = (kInteger<precision> ? kIntegerSums : kFloatSums) / vectors;
+  const int rows = (kDepth<precision> == 2 ? kPairSums : kSums) / vectors;
   return rows > 8 ? 8 : rows;
 }
 
@@ -156,105 +181,130 @@ void columns(Product& p, int column) {
 template <Precision precision>
 void multiply(Product& p) {
   const int outputs = p.layer.outputs;
-  if constexpr (precision == Precision::kFloat32 && kPanelVectors > 1) {
-    if (outputs <= kLanes) return columns<precision, 1>(p, 0);
-  }
   int column = 0;
+  const auto panels_left = [&] { return (outputs - column + kPanel - 1) / kPanel; };
+  if constexpr (kPanelVectors == 1 && kInteger<precision> && kEntry<precision> == 4) {
+    for (; panels_left() == 3 || panels_left() > 4; column += 3 * kPanel)
+      columns<precision, 3>(p, column);
+  }
   // Few rows need more columns at once to keep the multipliers busy. With narrow vectors,
   // only plain floats leave the registers for that.
   if constexpr (precision == Precision::kFloat32 || kPanelVectors == 1) {
     if (p.in.rows <= most_rows<precision>(2 * kPanelVectors) || kPanelVectors == 1) {
-      for (; column + kPanel < outputs; column += 2 * kPanel)
+      for (; panels_left() > 1; column += 2 * kPanel)
         columns<precision, 2 * kPanelVectors>(p, column);
     }
   }
   for (; column < outputs; column += kPanel) columns<precision, kPanelVectors>(p, column);
 }
 
-// Scales each row to kInputLength, and rounds it into `p.in`. A row of zeros, such as an empty
-// slot's, needs no product, and gets its result here.
-void round_rows(Matrix in, Matrix out, Product& p) {
-  const int width = in.columns;
-  float lengths[kBlockRows + kLanes], gains[kBlockRows + kLanes];
-  // Separate passes, so that no row waits for its own square root.
-  for (int first = 0; first < in.rows; first += 4) {
-    const float* rows[4];
-    for (int r = 0; r < 4; ++r) rows[r] = in.row(smaller(first + r, in.rows - 1));
-    Vector squares[4]{};
-    each_vector(width, [&](int i, int left) {
-      for (int r = 0; r < 4; ++r) squares[r] += load(rows[r] + i, left) * load(rows[r] + i, left);
-    });
-    Quad length = sums(squares);
-    for (int r = 0; r < 4; ++r) length[r] = __builtin_sqrtf(length[r]);
-    const Quad gain = kInputLength / length;
-    std::memcpy(lengths + first, &length, sizeof length);
-    std::memcpy(gains + first, &gain, sizeof gain);
-  }
+struct Call {
+  const Linear& layer;
+  int rows;
+  PickedRows in, out;
+  float least;
+  Scratch& scratch;
+};
 
-  int kept = 0;
-  float* to = p.in.data;
-  for (int r = 0; r < in.rows; ++r) {
-    if (lengths[r] < kLeastLength) {
-      each_vector(p.layer.outputs,
-                  [&, to = out.row(r), bias = p.layer.bias, least = splat(p.least)](
-                      int i, int left) { store(to + i, larger(least, load(bias + i)), left); });
-      continue;
-    }
-    const float *row = in.row(r), gain = gains[r];
-    int i = 0;
-    for (; i + 2 * kLanes <= width; i += 2 * kLanes, to += kLanes)
-      store(to, (Vector)round_to_pairs(load(row + i) * gain, load(row + i + kLanes) * gain));
-    if (const int left = width - i) {
-      const Vector second = left > kLanes ? load(row + i + kLanes, left - kLanes) : Vector{};
-      store(to, (Vector)round_to_pairs(load(row + i, left) * gain, second * gain));
-      to += kLanes;
-    }
-    p.units[kept] = lengths[r] * (1 / kInputLength);
-    p.outs[kept++] = out.row(r);
-  }
-  p.in.rows = kept;
-}
-
-template <Precision precision>
-void in_blocks(const Linear& layer, Matrix in, Matrix out, float least, Scratch& scratch) {
-  const int words = kInteger<precision> ? (layer.inputs + 1) / 2 : layer.inputs;
+// `products` is the form whose tiles multiply, if it is not the layer's own.
+template <Precision precision, Precision products = precision>
+void in_blocks(const Call& call) {
+  const int width = call.layer.inputs, words = (width - 1) / kDepth<products> + 1;
   const int block = words * kBlockRows <= kBlockWords
                         ? kBlockRows
                         : larger(kBlockWords / kRowStep / words, 1) * kRowStep;
-  Product p(layer, least);
-  for (int first = 0; first < in.rows; first += block) {
-    const int rows = smaller(block, in.rows - first);
-    const Matrix inputs{in.row(first), rows, layer.inputs, in.stride};
-    if constexpr (kInteger<precision>) {
-      p.in =
-          scratch.temporary(rows, (words + kLanes - 1) / kLanes * kLanes).slice_columns(0, words);
-      round_rows(inputs, out.slice_rows(first, rows), p);
+  const PickedRows in = call.in, out = call.out;
+  Product p(call.layer, call.least);
+  for (int first = 0; first < call.rows; first += block) {
+    const int rows = smaller(block, call.rows - first);
+    for (int r = 0; r < rows; ++r) p.outs[r] = out.row(first + r);
+    if (kInteger<precision> || in.index) {
+      p.in = call.scratch.temporary(rows + 3, (words + kLanes - 1) / kLanes * kLanes);
     } else {
-      p.in = inputs;
-      for (int r = 0; r < rows; ++r) p.outs[r] = out.row(first + r);
+      p.in = in.matrix.slice_rows(first, rows);
     }
-    multiply<precision>(p);
+    p.in.rows = rows, p.in.columns = words;
+    if constexpr (kInteger<precision>) {
+      for (int done = 0; done < rows; done += kRoundedTogether) {
+        const int count = smaller(kRoundedTogether, rows - done);
+        round_rows<precision>(in, first + done, count, width, p.in.slice_rows(done, count),
+                              {p.units + done, p.shifts + done});
+      }
+    } else if (in.index) {
+      for (int r = 0; r < rows; ++r) copy(in.row(first + r), p.in.row(r), width);
+    }
+    multiply<products>(p);
+  }
+}
+
+// Four dot products at a time.
+void narrow(const Call& call) {
+  const Linear& layer = call.layer;
+  const int width = layer.inputs, stride = (width + kPanel - 1) / kPanel * kPanel;
+  const PickedRows in = call.in, out = call.out;
+  for (int first = 0; first < layer.outputs; first += 4) {
+    const float* const weights = layer.weights + static_cast<ptrdiff_t>(first) * stride;
+    const int count = layer.outputs - first;
+    Quad bias, least = call.least - Quad{};
+    std::memcpy(&bias, layer.bias + first, sizeof bias);
+    for (int r = 0, rows = call.rows; r < rows; ++r) {
+      Vector terms[4]{};
+      each_vector(width, [&, row = in.row(r)](int i, int left) {
+        for (int o = 0; o < 4; ++o)
+          terms[o] += load(row + i, left) * load(weights + o * stride + i);
+      });
+      const Quad four = larger(least, sums(terms) + bias);
+      float* const to = out.row(r) + first;
+      if (count >= 4) std::memcpy(to, &four, sizeof four);
+      for (int o = 0; o < 3 && o < count && count < 4; ++o) to[o] = four[o];
+    }
   }
 }
 
 }  // namespace
 
 template <Isa isa>
-void linear(Cpu<isa> cpu, const Linear& layer, Matrix in, Matrix out, Activation activation) {
-  if (layer.outputs == 0) return;
+void linear(Cpu<isa> cpu, const Linear& layer, int rows, PickedRows in, PickedRows out,
+            Activation activation) {
+  if (layer.outputs == 0 || rows == 0) return;
   const float least = activation == Activation::kRelu ? 0 : -__builtin_inff();
+  const Call call{layer, rows, in, out, least, cpu.scratch};
+  if (is_narrow(layer.inputs, layer.outputs)) return narrow(call);
   switch (layer.precision) {
     case Precision::kFloat32:
-      return in_blocks<Precision::kFloat32>(layer, in, out, least, cpu.scratch);
+      return in_blocks<Precision::kFloat32>(call);
     case Precision::kBfloat16:
-      return in_blocks<Precision::kBfloat16>(layer, in, out, least, cpu.scratch);
+      return in_blocks<Precision::kBfloat16>(call);
     case Precision::kInt16:
-      return in_blocks<Precision::kInt16>(layer, in, out, least, cpu.scratch);
+      return in_blocks<Precision::kInt16>(call);
     case Precision::kInt8:
-      return in_blocks<Precision::kInt8>(layer, in, out, least, cpu.scratch);
+      return in_blocks<Precision::kInt8>(call);
+    case Precision::kW8A8Widened:
+      return in_blocks<Precision::kW8A8Widened, Precision::kInt8>(call);
+    case Precision::kW8A8:
+      if constexpr (kMayMultiplyBytes) in_blocks<Precision::kW8A8>(call);
   }
 }
 
-template void linear(ThisCpu, const Linear&, Matrix, Matrix, Activation);
+template <Isa isa>
+void linear_on_slots(Cpu<isa> cpu, const Linear& layer, const int32_t* links, Matrix in, Matrix out,
+                     Activation activation) {
+  // The filled slots from the front and the empty ones from the back, without a branch, since
+  // which are filled cannot be predicted.
+  int32_t* const slots = cpu.scratch.indices(in.rows);
+  int filled = 0;
+  for (int slot = 0; slot < in.rows; ++slot) {
+    slots[filled] = slots[in.rows - 1 - slot + filled] = slot;
+    filled += links[slot] >= 0;
+  }
+  for (int n = filled; n < in.rows; ++n) {
+    each_vector(layer.outputs,
+                [to = out.row(slots[n])](int i, int left) { store(to + i, Vector{}, left); });
+  }
+  linear(cpu, layer, filled, {in, slots}, {out, slots}, activation);
+}
+
+template void linear(ThisCpu, const Linear&, int, PickedRows, PickedRows, Activation);
+template void linear_on_slots(ThisCpu, const Linear&, const int32_t*, Matrix, Matrix, Activation);
 
 }  // namespace geovis

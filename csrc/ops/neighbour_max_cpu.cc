@@ -5,10 +5,8 @@ namespace geovis {
 
 template <Isa isa>
 void neighbour_max(Cpu<isa>, Matrix pairs, Links links, Matrix out) {
-  for (int r = 0; r < out.rows; ++r) {
-    for (int kind = 0; kind < 2; ++kind)
-      slot_maximum(pairs, FilledSlots(links, r, kind), out.row(r) + kind * pairs.columns);
-  }
+  for (int kind = 0; kind < 2; ++kind)
+    slot_maximum(pairs, links, kind, out.slice_columns(kind * pairs.columns, pairs.columns));
 }
 
 template void neighbour_max(ThisCpu, Matrix, Links, Matrix);

@@ -9,13 +9,13 @@ namespace geovis {
 
 using Quad = float __attribute__((vector_size(16)));
 
-// Lanes 0 to 3 are `a`'s, and 4 to 7 `b`'s. A list of elements would be moved one by one.
-template <int... kPicks>
-GEOVIS_INLINE Quad shuffled(Quad a, Quad b) {
+// `a`'s lanes count first, and then `b`'s. A list of elements would be moved one by one.
+template <int... kPicks, class Floats>
+GEOVIS_INLINE Floats shuffled(Floats a, Floats b) {
 #ifdef __clang__
   return __builtin_shufflevector(a, b, kPicks...);
 #else
-  using Picks = int32_t __attribute__((vector_size(16)));
+  using Picks = decltype(a < b);
   return __builtin_shuffle(a, b, Picks{kPicks...});
 #endif
 }

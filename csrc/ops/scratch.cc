@@ -25,6 +25,8 @@ Matrix Scratch::matrix(int rows, int columns) {
   return fit(blocks_[used_++], rows, columns);
 }
 
+int32_t* Scratch::indices(int count) { return reinterpret_cast<int32_t*>(matrix(1, count).data); }
+
 Matrix Scratch::temporary(int rows, int columns) { return fit(temporary_, rows, columns); }
 
 Matrix Scratch::fit(Block& block, int rows, int columns) {

@@ -19,7 +19,8 @@ class Scratch {
 
   // Uninitialised and contiguous; valid until `reset`.
   Matrix matrix(int rows, int columns);
-  // The same, but valid only until the next `temporary`, which reuses its place in the cache.
+  int32_t* indices(int count);
+  // A matrix that is valid only until the next `temporary`, which reuses its place in the cache.
   Matrix temporary(int rows, int columns);
   void reset() { used_ = 0; }
   // While this stays the same, so does the address of each matrix of a pass.

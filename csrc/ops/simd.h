@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "ops/device.h"
 #include "ops/matrix.h"
@@ -33,6 +34,8 @@ namespace {
 using ThisCpu = Cpu<Isa::GEOVIS_ISA>;
 constexpr int kLanes = GEOVIS_LANES;
 
+constexpr float kRounder = 12582912;  // 1.5 * 2^23: adding it leaves an integer in the low bits
+
 using Vector = float __attribute__((vector_size(4 * kLanes)));
 using IntVector = int32_t __attribute__((vector_size(4 * kLanes)));
 
@@ -46,6 +49,18 @@ GEOVIS_INLINE T larger(T a, T b) {
   return a > b ? a : b;
 }
 
+// Beside a constant, GCC would compare and then blend.
+#if GEOVIS_LANES > 4
+GEOVIS_INLINE Vector smaller(Vector a, Vector b) {
+  asm("vminps %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+  return a;
+}
+GEOVIS_INLINE Vector larger(Vector a, Vector b) {
+  asm("vmaxps %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+  return a;
+}
+#endif
+
 GEOVIS_INLINE Vector splat(float value) { return value - Vector{}; }
 
 GEOVIS_INLINE Vector load(const float* from) {
@@ -55,6 +70,8 @@ GEOVIS_INLINE Vector load(const float* from) {
 }
 
 GEOVIS_INLINE void store(float* to, Vector vector) { std::memcpy(to, &vector, sizeof vector); }
+
+GEOVIS_INLINE void store_quad(float* to, Quad quad) { std::memcpy(to, &quad, sizeof quad); }
 
 GEOVIS_INLINE void copy(const float* from, float* to, int count) {
   if (count >= kLanes) {
@@ -85,31 +102,53 @@ GEOVIS_INLINE Vector load(const float* from, int left) {
 
 GEOVIS_INLINE void store(float* to, Vector vector, int left) {
   if (__builtin_expect(left >= kLanes, 1)) return store(to, vector);
+#if GEOVIS_LANES == 16
+  __builtin_ia32_storeups512_mask(to, vector, (1 << left) - 1);
+#else
   float values[kLanes];
   store(values, vector);
   copy(values, to, left & (kLanes - 1));
+#endif
 }
 
-GEOVIS_INLINE Quad folded(Vector vector) {
-  Quad quads[kLanes / 4];
-  std::memcpy(quads, &vector, sizeof vector);
-  for (int q = 1; q < kLanes / 4; ++q) quads[0] += quads[q];
-  return quads[0];
+template <class Combine>
+GEOVIS_INLINE Quad folded(Vector vector, Combine combine) {
+#if GEOVIS_LANES == 16
+  using Half = float __attribute__((vector_size(32)));
+  Half halves[2];
+  std::memcpy(halves, &vector, sizeof vector);
+  const Half eight = combine(halves[0], halves[1]);
+#else
+  const Vector eight = vector;
+#endif
+  Quad quads[sizeof eight / sizeof(Quad)];
+  std::memcpy(quads, &eight, sizeof eight);
+  return kLanes == 4 ? quads[0] : combine(quads[0], quads[kLanes > 4]);
 }
 
 GEOVIS_INLINE float sum(Vector vector) {
-  const Quad quad = folded(vector);
+  const Quad quad = folded(vector, [](auto a, auto b) { return a + b; });
   return (quad[0] + quad[2]) + (quad[1] + quad[3]);
 }
 
-// The `sum` of each of four vectors, for the price of two.
-GEOVIS_INLINE Quad sums(const Vector* four) {
-  const auto halves = [](Quad a, Quad b) {
-    return shuffled<0, 1, 4, 5>(a, b) + shuffled<2, 3, 6, 7>(a, b);
+// In each four lanes, lanes kFirst and kSecond of `a`, and then of `b`.
+template <int kFirst, int kSecond, int... kAll>
+GEOVIS_INLINE Vector two_of_each(Vector a, Vector b, std::integer_sequence<int, kAll...>) {
+  return shuffled<(kAll / 4 * 4 + (kAll % 2 ? kSecond : kFirst) + kAll % 4 / 2 * kLanes)...>(a, b);
+}
+
+// Combines the lanes of each of four vectors, for the price of two.
+template <class Combine>
+GEOVIS_INLINE Quad reduced(const Vector* four, Combine combine) {
+  const auto merged = [&](Vector a, Vector b) __attribute__((always_inline)) {
+    constexpr std::make_integer_sequence<int, kLanes> kAll;
+    return combine(two_of_each<0, 2>(a, b, kAll), two_of_each<1, 3>(a, b, kAll));
   };
-  const Quad a = halves(folded(four[0]), folded(four[1]));
-  const Quad b = halves(folded(four[2]), folded(four[3]));
-  return shuffled<0, 2, 4, 6>(a, b) + shuffled<1, 3, 5, 7>(a, b);
+  return folded(merged(merged(four[0], four[1]), merged(four[2], four[3])), combine);
+}
+
+GEOVIS_INLINE Quad sums(const Vector* four) {
+  return reduced(four, [](auto a, auto b) { return a + b; });
 }
 
 GEOVIS_INLINE Vector sqrt(Vector squares) {
@@ -138,6 +177,7 @@ GEOVIS_INLINE void each_span(int count, Visit visit) {
   int i = 0;
   for (; i + 4 * kLanes <= count; i += 4 * kLanes)
     visit(i, kLanes, std::integral_constant<int, 4>{});
+  if (i + 3 * kLanes <= count) visit(i, kLanes, std::integral_constant<int, 3>{}), i += 3 * kLanes;
   if (i + 2 * kLanes <= count) visit(i, kLanes, std::integral_constant<int, 2>{}), i += 2 * kLanes;
   for (; i < count; i += kLanes) visit(i, count - i, std::integral_constant<int, 1>{});
 }
@@ -155,7 +195,6 @@ GEOVIS_INLINE float dot(const float* a, const float* b, int count) {
 // 2^n e^r with |r| <= ln(2) / 2, and for e^r the polynomial of least relative error, 1e-7. The
 // clamp keeps out denormals.
 GEOVIS_INLINE Vector exp(Vector x) {
-  constexpr float kRounder = 12582912;  // 1.5 * 2^23: adding it leaves n in the low bits
   x = smaller(larger(x, splat(-40)), splat(40));
   const Vector shifted = x * 1.44269504f + kRounder;
   const Vector r = x - (shifted - kRounder) * 0.693147181f, r2 = r * r;

@@ -12,6 +12,9 @@ struct ZoneGraph {
   Linear project;
   const float* adjacency;  // (nodes, nodes): the joints, then the corners
   const float* node_bias;  // (nodes, channels)
+  // If set, `project` and `adjacency` hold 16-bit pairs for kPanel nodes of kPanel channels. The
+  // scales are then those of the whole product, and `node_bias` includes `project`'s.
+  bool rounded = false;
 };
 
 // `zones` has a row for each slot, and is never negative. `nodes` gets each person's joints, and

@@ -5,11 +5,14 @@ import pytest
 import torch
 from tests.nn import scenes
 from tests.nn.parity import Case, fresh_geovis
+from torch.overrides import TorchFunctionMode
 
 import geovis_edge as gv
 from geovis_edge import _engine
 from geovis_edge.nn.geovis import GeoVisSizes
+from geovis_edge.nn.interface import Inputs
 from geovis_edge.nn.scene import SceneSizes
+from geovis_edge.training.precisions import round_weights
 
 pytestmark = pytest.mark.parametrize("instruction_set", _engine.instruction_sets())
 
@@ -17,7 +20,7 @@ WIDE = GeoVisSizes(c1=32, c2=32, c3=32, gru=32, pair=32)
 ROUNDED = {
     "int16": lambda weight: weight,
     "bfloat16": lambda weight: weight.bfloat16().float(),
-    "int8": lambda w: (w / (unit := w.abs().amax(1, keepdim=True) / 127)).round() * unit,
+    "int8": lambda w: (w / (unit := w.abs().amax(-1, keepdim=True) / 127)).round() * unit,
 }
 
 
@@ -61,6 +64,63 @@ def test_the_scene_network(instruction_set, precision):
     assert_equals_rounded_weights(case, instruction_set, precision)
 
 
+class ByteProducts(TorchFunctionMode):
+    """The plain definition of w8a8. The heads have 16 bits, which is as good as float32."""
+
+    def __init__(self, network):
+        super().__init__()
+        self.heads = {id(network.person_head.weight), id(network.object_head.weight)}
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        if function is torch.nn.functional.linear:
+            args = *self.rounded(*args[:2]), *args[2:]
+        elif function is torch.baddbmm:
+            state, weight = self.rounded(args[1], args[2].transpose(1, 2))
+            args = args[0], state, weight.transpose(1, 2)
+        return function(*args, **(kwargs or {}))
+
+    def rounded(self, rows, weight):
+        if weight.shape[-1] < 32 or weight.shape[-2] <= 16 or id(weight) in self.heads:
+            return rows, weight
+        span = rows.amax(-1, keepdim=True).clamp(min=0) - rows.amin(-1, keepdim=True).clamp(max=0)
+        unit = (span / 254).clamp(min=1e-17)
+        return (rows / unit).round() * unit, ROUNDED["int8"](weight)
+
+
+@pytest.mark.parametrize(("width", "offline"), [(32, False), (33, True), (47, False), (80, False)])
+def test_byte_products(instruction_set, width, offline):
+    sizes = GeoVisSizes(c1=width, c2=width, c3=width, gru=width, pair=width)
+    crowds = [(3, 5), *[(1, 1)] * 9]
+    case = fresh_geovis(sizes, crowds, offline, 0.2, person_appearance=width, reach=2.0)
+    built = native(case, instruction_set, "w8a8")
+    with ByteProducts(case.network):
+        case.assert_agrees(built, atol=0.03)
+        wanted = case.network(*Inputs.of(case.inputs, 0)).person_scores.detach().numpy()
+    # A value on the edge of two steps may round either way, and then moves its whole scene.
+    got = _engine.Engine(case.features, case.decoding, built, 1).forward(case.inputs)[0]
+    assert np.quantile(abs(got - wanted), 0.25) < 2e-5
+
+
+def test_rounded_weights_lose_nothing_more_in_8_bits(instruction_set):
+    case = fresh_geovis(WIDE, [(3, 5)])
+    round_weights(case.network)
+    case.assert_agrees(native(case, instruction_set, "int8"), atol=1e-3)
+
+
+@pytest.mark.parametrize("gain", [1, 1e3])
+def test_the_graph_convolution_of_w8a8_keeps_16_bits(instruction_set, gain):
+    # With so narrow a GRU and no zones, every other layer stays in float32.
+    network = scenes.fresh(SceneSizes(gru=5))
+    for block in network.blocks:
+        block.graph.adjacency.data *= gain
+        block.graph.project.weight.data /= gain
+        block.graph.project.bias.data /= gain
+    inputs = scenes.lobby_inputs(scenes.FEATURES, network.state_width)
+    inputs["links"].fill(-1)
+    case = Case(network, scenes.FEATURES, scenes.DECODING, inputs)
+    case.assert_agrees(native(case, instruction_set, "w8a8"), atol=3e-3)
+
+
 @pytest.mark.parametrize("size", [1e-9, 1, 1e7])
 @pytest.mark.parametrize("width", [32, _engine.WIDEST_APPEARANCE])
 def test_the_largest_sum_does_not_overflow(instruction_set, width, size):
@@ -70,7 +130,7 @@ def test_the_largest_sum_does_not_overflow(instruction_set, width, size):
     case.assert_agrees(native(case, instruction_set, "int16"), atol=1e-3)
 
 
-@pytest.mark.parametrize("precision", ["float32", *ROUNDED])
+@pytest.mark.parametrize("precision", ["float32", "w8a8", *ROUNDED])
 def test_a_row_does_not_depend_on_its_batch(instruction_set, precision):
     def first_scores(crowds):
         case = fresh_geovis(GeoVisSizes(), crowds, seconds=0.1)

@@ -39,11 +39,11 @@ def fragile():
 def test_a_file_runs_in_float32_until_it_is_stamped(unchecked):
     assert gv.Recognizer(unchecked).precision == "float32"
     checks = stamp_precisions(unchecked, gv.Dataset([CLIP]))
-    assert checks.keys() == {"int16", "int8", "bfloat16", "float16"}
+    assert checks.keys() == {"w8a8", "int16", "int8", "bfloat16", "float16"}
     passed = {name for name, check in checks.items() if check.passed}
     assert set(read_model(unchecked).card.precisions) == {"float32", *passed} >= {"int16"}
-    if gv._engine.instruction_sets() != ["neon"]:
-        assert gv.Recognizer(unchecked).precision == "int16"
+    if not gv._engine.instruction_sets()[0].startswith("neon"):
+        assert gv.Recognizer(unchecked).precision in passed
 
 
 def test_precisions_that_change_labels_are_left_out():

@@ -63,6 +63,18 @@ def stamp_precisions(
     return checks
 
 
+def round_weights(network: torch.nn.Module) -> None:
+    """Move the dense layers' weights to the nearest 8-bit values, so that no precision moves them.
+
+    This makes a slightly different model: score it afterwards.
+    """
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.Linear):
+            weight = layer.weight.data
+            unit = weight.abs().amax(1, keepdim=True).clamp(min=1e-20) / 127
+            weight.div_(unit).round_().mul_(unit)
+
+
 def with_precisions(trained: Trained, clips: Sequence[Clip]) -> Trained:
     """A fresh model with the precisions that pass on a sample of `clips`."""
     sample = list(_in_memory(random.Random(0).sample(clips, len(clips))))
