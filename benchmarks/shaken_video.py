@@ -11,32 +11,37 @@ from typing import Any
 
 import numpy as np
 import typer
-from PIL import Image
 
 import geovis_edge as gv
-from geovis_edge.video.detectors import Detections, Detector
-from geovis_edge.video.pipeline import Stages
+from geovis_edge.video.detectors import Detections
+from geovis_edge.video.networks import Networks
+from geovis_edge.video.pictures import Picture
+from geovis_edge.video.stages import Stages
 
 SHOP = Path("video", "store-aisle-detection.gif")
 
 
 def shaken_runs(video: Path, runs: int, **options: Any) -> list[gv.Tracks]:
     """The video's tracks from the default networks, each time with other noise."""
-    detect = Stages.load(detector=None, pose=None, appearance=None, folder=None, threads=1).detector
-    known: dict[int, Detections] = {}
+    return [gv.read_video(video, networks=_Shaken(1000 + run), **options) for run in range(runs)]
 
-    def shaken(seed: int) -> Detector:
-        random = np.random.default_rng(seed)
 
-        def detector(picture: Image.Image) -> Detections:
-            if (key := hash(picture.tobytes())) not in known:
-                known[key] = detect(picture)
-            return replace(known[key], boxes=random.normal(known[key].boxes))
+class _Shaken(Networks):
+    _plain = Networks(threads=1)
 
-        return detector
+    def __init__(self, seed: int) -> None:
+        super().__init__(threads=1)
+        self._random = np.random.default_rng(seed)
 
-    seeds = range(1000, 1000 + runs)
-    return [gv.read_video(video, detector=shaken(seed), threads=1, **options) for seed in seeds]
+    def stages(self, *choices: Any) -> Stages:
+        stages = self._plain.stages(*choices)
+        assert stages.detector
+
+        def whole(picture: Picture, detect: Any = stages.detector.whole) -> Detections:
+            found: Detections = detect(picture)
+            return replace(found, boxes=self._random.normal(found.boxes))
+
+        return replace(stages, detector=stages.detector._replace(whole=whole))
 
 
 def shoppers(tracks: gv.Tracks) -> dict[Any, set[str]]:

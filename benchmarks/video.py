@@ -1,74 +1,211 @@
-"""Times video input against the same networks run on every frame, and watches its memory.
+"""Video input: its cost in CPU seconds on one thread, without loading, and whom it keeps.
 
-python -m benchmarks.video speed clip.mp4 [--threads 1] [--no-objects]
+python -m benchmarks.video crowds DATA [--released FOLDER]
+python -m benchmarks.video falls DATA
+python -m benchmarks.video joints DATA
+python -m benchmarks.video full-hd DATA
 python -m benchmarks.video memory clip.mp4 [--minutes 60]
 """
 
+import json
+import subprocess
+import sys
 import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Any
 
 import av
 import numpy as np
 import psutil
 import typer
+from PIL import Image
 
-from geovis_edge.formats.tracks_jsonl import write_tracks
+import geovis_edge as gv
+from benchmarks.identity_scores import read_truth, score
 from geovis_edge.tracking.boxes import extents, overlaps
 from geovis_edge.tracking.tracker import skeleton_boxes, visible_joints
-from geovis_edge.video import VideoTracks, read_video
-from geovis_edge.video.models.store import model_file
-from geovis_edge.video.network import gpu_providers
+from geovis_edge.video import Networks, read_video
+from geovis_edge.video.pictures import Picture
+from geovis_edge.video.poses import Place
+
+TUNED_ON = "PETS09-S2L1", 57.0  # the rules for crowds were chosen on this clip, up to this time
+VISITORS = Path("video", "one-by-one-person-detection.mp4")
+RELEASED = """
+import sys, time, geovis_edge as gv
+tracks = gv.read_video(sys.argv[1], objects=False, threads=1)
+began = time.process_time()
+len(tracks)
+print(time.process_time() - began)
+"""
 
 app = typer.Typer(add_completion=False, help=__doc__)
+networks = Networks(threads=1)
+
+
+def timed(works: dict[str, Callable[[], Any]], rounds: int) -> dict[str, tuple[float, Any]]:
+    """Each one's median CPU seconds and its result, from interleaved runs."""
+    seconds: dict[str, list[float]] = {name: [] for name in works}
+    results = {}
+    for _ in range(rounds):
+        for name, work in works.items():
+            began = time.process_time()
+            results[name] = work()
+            seconds[name].append(time.process_time() - began)
+    return {name: (median(seconds[name]), results[name]) for name in works}
+
+
+def frames_of(video: Path, **options: Any) -> list[gv.Frame]:
+    return list(iter(read_video(video, networks=networks, **{"objects": False, **options})))
 
 
 @app.command()
-def speed(
-    video: Path,
-    threads: int | None = None,
-    objects: bool = True,
-    rate: float = 10,
-    plain: Annotated[bool, typer.Option(help="Also run every frame, and compare.")] = True,
-    save: Annotated[Path | None, typer.Option(help="A folder for the tracks.")] = None,
+def crowds(
+    data: Path,
+    rounds: int = 3,
+    released: Annotated[Path | None, typer.Option(help="Holds an earlier geovis_edge.")] = None,
 ) -> None:
-    """Times include loading the networks, but not their first download."""
-    for network in ("blazepose", "detr" if gpu_providers() else "detr-int8"):
-        model_file(network)
-    runs = []
-    for name in ("scheduled", "plain") if plain else ("scheduled",):
-        wall, cpu = time.perf_counter(), time.process_time()
-        tracks = read_video(
-            video, rate=rate, objects=objects, threads=threads, every_frame=name == "plain"
-        )
-        len(tracks)
-        print(
-            f"{name}: {time.perf_counter() - wall:.1f} s, {time.process_time() - cpu:.1f} s of CPU,"
-            f" {tracks.status.detector_runs} detector runs. {tracks.status.summary()}",
-            flush=True,
-        )
-        runs.append(tracks)
-        if save:
-            write_tracks(tracks, save / f"{video.stem}.{name}.jsonl")
-    if plain:
-        compare(*runs)
+    """Beside the plain pipeline, at 10 frames a second, with MOT's measures."""
+    from benchmarks.plain_video import PlainPipeline
+
+    plain = PlainPipeline()
+    for video in sorted((data / "crowds").glob("*.mp4")):
+        with av.open(video) as container:
+            fps = float(container.streams.video[0].guessed_rate or 0)
+        truth, every_frame = read_truth(video), frames_of(video, every_frame=True)
+        works: dict[str, Callable[..., Any]] = {
+            "ours": lambda video=video: frames_of(video),
+            "plain": lambda video=video: list(plain.frames(video, 10)),
+        }
+        runs = timed(works, rounds)
+        ours = runs["ours"][0]
+        print(video.stem)
+        for name, (seconds, frames) in runs.items():
+            print(f"  {name}: {seconds:.2f} s ({seconds / ours:.1f}x), {score(frames, truth, fps)}")
+            if video.stem == TUNED_ON[0]:
+                print(
+                    "    untouched half:",
+                    score([f for f in frames if f.time >= TUNED_ON[1]], truth, fps),
+                )
+        if released:
+            command = [sys.executable, "-c", RELEASED, str(video.resolve())]
+            seconds = float(subprocess.check_output(command, cwd=released))
+            print(f"  released: {seconds:.2f} s ({seconds / ours:.1f}x)")
+        print("  every frame:", score(every_frame, truth, fps))
+        compare(runs["ours"][1], every_frame)
 
 
-def compare(scheduled: VideoTracks, plain: VideoTracks) -> None:
+def compare(scheduled: Iterable[gv.Frame], every_frame: Iterable[gv.Frame]) -> None:
     counts, errors = np.zeros(3, int), []
-    for frames in zip(scheduled, plain, strict=True):
+    for frames in zip(scheduled, every_frame, strict=True):
         ours, theirs = (np.asarray(frame.keypoints) for frame in frames)
         boxes = skeleton_boxes(theirs)
-        pairs = np.argwhere(overlaps(skeleton_boxes(ours), boxes) > 0.5)
+        fits = overlaps(skeleton_boxes(ours), boxes)
+        pairs = [(i, row.argmax()) for i, row in enumerate(fits) if (row > 0.5).any()]
         counts += len(ours), len(theirs), len(pairs)
         for i, j in pairs:
             both = visible_joints(ours[i]) & visible_joints(theirs[j])
             errors += list(np.hypot(*(ours[i] - theirs[j])[both, :2].T) / extents(boxes[j]).max())
-    print("skeletons: {} scheduled, {} plain, {} in both".format(*counts))
-    if errors:
-        median, high = 100 * np.quantile(errors, [0.5, 0.95])
-        print(f"joint distance in body heights: median {median:.1f}%, p95 {high:.1f}%")
+    middle, high = 100 * np.quantile(errors, [0.5, 0.95])
+    print("  skeletons: {} ours, {} on every frame, {} in both".format(*counts))
+    print(f"  their joints differ by {middle:.1f}% of the body at the median, {high:.1f}% at p95")
+
+
+@app.command()
+def falls(data: Path, rate: float = 10) -> None:
+    """Each clip's ids, and how much of it and of its last second has five joints or more."""
+    for video in sorted((data / "falls").glob("*.mp4")):
+        frames = frames_of(video, rate=rate)
+        ids = {person for frame in frames for person in np.asarray(frame.person_ids)}
+        held = np.array([visible_joints(np.asarray(f.keypoints)).sum() >= 5 for f in frames])
+        last = held[[frame.time > frames[-1].time - 1 for frame in frames]]
+        print(f"{video.stem}: {len(ids)} id, {held.mean():.0%}, last second {last.mean():.0%}")
+
+
+@app.command()
+def joints(data: Path, pose: list[str] = ["movenet", "blazepose"]) -> None:  # noqa: B006
+    """The share of joints within a tenth of the true box's longer side, on photographs."""
+    truth = json.loads((data / "stills" / "val.json").read_text())
+    files = {image["id"]: data / "stills" / "val" / image["file_name"] for image in truth["images"]}
+    for name in pose:
+        network: Any = networks.stages(None, name).pose
+        hits, marked = np.zeros((2, 17))
+        for person in (each for each in truth["annotations"] if each["num_keypoints"]):
+            left, top, width, height = person["bbox"]
+            box, true = (
+                np.array([left, top, left + width, top + height]),
+                np.reshape(person["keypoints"], (17, 3)),
+            )
+            picture = Picture.of(Image.open(files[person["image_id"]]).convert("RGB"))
+            marked += true[:, 2] > 0
+            if found := network(picture, [Place(box)], box[None])[0]:
+                errors = np.hypot(*(found.keypoints[:17, :2] - true[:, :2]).T)
+                hits += (true[:, 2] > 0) & (errors < 0.1 * max(width, height))
+        print(
+            f"{name}: {hits.sum() / marked.sum():.0%} of {marked.sum():.0f} joints,"
+            f" {hits[9:11].sum() / marked[9:11].sum():.0%} of {marked[9:11].sum():.0f} wrists"
+        )
+
+
+@app.command()
+def full_hd(data: Path, rounds: int = 3, keep: Path | None = None) -> None:
+    """1080p H.264 at 25 frames a second through `lobby`, beside decoding alone."""
+    lobby = gv.Recognizer("lobby")
+    with TemporaryDirectory() as folder:
+        for name, people in {"three people": 3, "empty": 0}.items():
+            video = (keep or Path(folder)) / f"{people}.mp4"
+            if not video.exists():
+                write_camera_video(video, _tiles(data / VISITORS, people))
+
+            def recognize(video: Path = video) -> str:
+                tracks = read_video(video, rate=lobby.card.rate, objects=False, networks=networks)
+                lobby.recognize(tracks)
+                return tracks.status.summary()
+
+            def decode(video: Path = video) -> float:
+                with av.open(video) as container:
+                    container.streams.video[0].codec_context.thread_count = 1
+                    return sum(1 for _ in container.decode(video=0)) / 25
+
+            recognize()
+            (ours, found), (alone, seconds) = timed(
+                {"ours": recognize, "decode": decode}, rounds
+            ).values()
+            print(
+                f"{name}: {ours / seconds:.1%} of a core, decoding alone {alone / seconds:.1%}:"
+                f" {ours / alone:.2f}x. {found}"
+            )
+
+
+def _tiles(visitors: Path, people: int) -> Iterator[np.ndarray]:
+    """20 s of the visitors' clip: three visits side by side, or its empty first picture."""
+    with av.open(visitors) as container:
+        clip = [f.to_ndarray(format="rgb24") for f in islice(container.decode(video=0), 1300)]
+    for index in range(500):
+        if people:
+            shown = [clip[10 * start + 2 * index // 5][:, 300:620] for start in (4, 22, 84)]
+            yield np.hstack(shown)
+        else:
+            yield clip[0]
+
+
+def write_camera_video(path: Path, pictures: Iterable[np.ndarray]) -> None:
+    """As a camera would: a sensor's noise, 4 Mbit/s, a key frame every 2 s, and no B-frames."""
+    noise = np.random.default_rng(0).normal(0, 2, (1280, 1920)).round().astype(np.int16)
+    with av.open(path, "w") as container:
+        options = {"preset": "veryfast", "bf": "0", "g": "50", "b": "4M"}
+        stream = container.add_stream("h264", 25, options)
+        stream.codec_context.width, stream.codec_context.height = 1920, 1080
+        for index, pixels in enumerate(pictures):
+            planes = av.VideoFrame.from_ndarray(pixels, "rgb24").to_ndarray(
+                width=1920, height=1080, format="yuv420p"
+            )
+            planes[:1080] = (planes[:1080] + noise[37 * index % 200 :][:1080]).clip(0, 255)
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
+        container.mux(stream.encode())
 
 
 @app.command()

@@ -3,6 +3,7 @@
 
 #include "bindings/joint_text.h"
 #include "bindings/model.h"
+#include "bindings/pictures.h"
 #include "bindings/python_errors.h"
 #include "bindings/streams.h"
 #include "bindings/tensors.h"
@@ -62,6 +63,7 @@ struct FrameChecker {
 
 PYBIND11_MODULE(_engine, m) {
   translate_errors();
+  bind_pictures(m);
 
   m.attr("KEYPOINT_FEATURES") = kKeypointFeatures;
   m.attr("PAIR_FEATURES") = kPairFeatures;

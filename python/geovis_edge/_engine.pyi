@@ -100,3 +100,11 @@ def featurize(
     features: Features, cameras: Sequence[Camera], recordings: Sequence[Tracks], /
 ) -> _Featurized: ...
 def parse_joints(texts: list[Any], joints: int, /) -> tuple[_Floats, int]: ...
+def sample_picture(
+    planes: Sequence[NDArray[np.uint8]],
+    affine: Sequence[Sequence[float]],
+    colours: Sequence[Sequence[float]],
+    fill: int,
+    out: NDArray[np.uint8],
+    /,
+) -> None: ...

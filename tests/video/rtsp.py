@@ -66,7 +66,9 @@ class LoopbackCamera:
             began = time.monotonic()
             while not self._stopping.wait(1 / FPS):
                 if not self.stalled:
-                    frame = av.VideoFrame.from_ndarray(scene([100]), "rgb24")
+                    frame = av.VideoFrame.from_ndarray(
+                        scene([100 + 4 * (int(time.monotonic() * 3) % 2)]), "rgb24"
+                    )
                     frame.pts = round((time.monotonic() - began) * FPS)
                     frame.time_base = Fraction(1, FPS)
                     container.mux(stream.encode(frame))

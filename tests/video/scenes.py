@@ -9,9 +9,9 @@ from scipy import ndimage
 
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.video import read_video
-from geovis_edge.video.decoding import Recording
 from geovis_edge.video.detectors import Detections
 from geovis_edge.video.poses import Pose
+from geovis_edge.video.recording import Recording
 from geovis_edge.video.source import Source
 
 SIZE = (320, 240)

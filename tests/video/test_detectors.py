@@ -8,9 +8,10 @@ from PIL import Image
 from geovis_edge.errors import ModelError
 from geovis_edge.video.detectors import detector_for
 from geovis_edge.video.models.graph import Graph
-from geovis_edge.video.network import Network
+from geovis_edge.video.onnx_network import OnnxNetwork
+from geovis_edge.video.pictures import Picture
 
-PICTURE = Image.new("RGB", (1280, 640), (204, 0, 51))
+PICTURE = Picture.of(Image.new("RGB", (1280, 640), (204, 0, 51)))
 BOX = [320, 80, 640, 320]
 PERSON, CUP = 0, 41
 
@@ -21,7 +22,7 @@ def first_pixel(graph, channel, name="images"):
 
 def detect(tmp_path, model):
     onnx.save(model, tmp_path / "detector.onnx")
-    found = detector_for(Network(tmp_path / "detector.onnx"))(PICTURE)
+    found = detector_for(OnnxNetwork(tmp_path / "detector.onnx")).whole(PICTURE)
     return found.names.tolist(), found.scores.round(3).tolist(), found.boxes.round().tolist()
 
 
@@ -72,6 +73,6 @@ def test_another_family_is_refused_with_its_shapes(tmp_path):
 def test_a_damaged_or_missing_file_is_named(tmp_path):
     (tmp_path / "bad.onnx").write_text("version https://git-lfs")
     with pytest.raises(ModelError, match=r"bad\.onnx is not a usable ONNX file"):
-        Network(tmp_path / "bad.onnx")
+        OnnxNetwork(tmp_path / "bad.onnx")
     with pytest.raises(ModelError, match="no file"):
-        Network(tmp_path / "absent.onnx")
+        OnnxNetwork(tmp_path / "absent.onnx")

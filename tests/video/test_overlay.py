@@ -30,7 +30,7 @@ def test_tracks_alone_are_drawn_with_a_line_to_the_target_while_it_is_one(tmp_pa
 
 
 def test_every_picture_of_the_video_is_kept_under_the_drawing(tmp_path):
-    video = write_video(tmp_path / "a.mp4", [scene([100])] * 30, np.arange(30) / 30)
+    video = write_video(tmp_path / "a.mp4", [scene([90])] + [scene([100])] * 29, np.arange(30) / 30)
     write_overlay(tmp_path / "o.mp4", read_drawn(video), Timeline(), video=video)
     pictures = [picture for _, picture in decoded(tmp_path / "o.mp4")]
     assert len(pictures) == 30

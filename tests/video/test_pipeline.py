@@ -1,26 +1,24 @@
 import numpy as np
 import pytest
-from PIL import Image
 from tests.video.scenes import ColourDetector, ColourPose, scene
 
-from geovis_edge.video.detectors import Detections
-from geovis_edge.video.motion import Thumbnail
-from geovis_edge.video.people import People
-from geovis_edge.video.pipeline import Pipeline, Stages
+from geovis_edge.video.networks import Networks
+from geovis_edge.video.pictures import Picture
+from geovis_edge.video.pipeline import Pipeline
 from geovis_edge.video.status import Status
 
 
 def analyse(pictures, detector=None, pose=None, appearance=None, objects=True, every_frame=False):
-    stages = Stages(detector or ColourDetector(), pose or ColourPose(), appearance)
-    pipeline = Pipeline(stages, objects, every_frame, Status())
-    return [pipeline.analyse(i / 10, Image.fromarray(p)) for i, p in enumerate(pictures)]
+    stages = Networks(1).stages(detector or ColourDetector(), pose or ColourPose(), appearance)
+    pipeline = Pipeline(stages, objects, Status(), every_frame)
+    return [pipeline.analyse(i / 10, Picture.of(p)) for i, p in enumerate(pictures)]
 
 
 def test_a_still_scene_with_sensor_noise_costs_one_detection_and_no_more_poses():
     detector, pose = ColourDetector(), ColourPose()
     random, still = np.random.default_rng(0), scene([100], [(200, 50)])
     noisy = [(still + random.normal(0, 4, still.shape)).clip(0, 255) for _ in range(50)]
-    frames = analyse(np.uint8(noisy), detector, pose)
+    frames = analyse(np.uint8([scene([96], [(200, 50)]), *noisy]), detector, pose)
     assert (detector.runs, pose.crops) == (1, 2)
     assert (frames[-1].person_ids, frames[-1].object_ids) == ([1], ["cup1"])
 
@@ -35,7 +33,7 @@ def test_following_gives_the_skeletons_of_detecting_every_frame():
 
 
 def test_a_newcomer_is_found_at_once_while_another_is_followed():
-    frames = analyse([scene([20 + i] + [220] * (i >= 12)) for i in range(15)])
+    frames = analyse([scene([20 + i] + [260 - 3 * i] * (i >= 12)) for i in range(15)])
     assert sorted(frames[14].person_ids) == [1, 2]
 
 
@@ -46,23 +44,19 @@ def test_a_pose_that_fails_for_longer_than_a_track_is_kept_does_not_break_it():
 
 
 def test_someone_first_seen_without_a_pose_does_not_take_a_hidden_neighbour_s_id():
-    pictures = [scene([100] * (i < 25) + [max(210 - 2 * i, 150)]) for i in range(45)]
+    pictures = [
+        scene([97 if i == 0 else 100] * (i < 25) + [max(210 - 2 * i, 150)]) for i in range(45)
+    ]
     frames = analyse(pictures, pose=ColourPose(blind=lambda x: x > 150))
     assert [frames[i].person_ids for i in (20, 44)] == [[1], [2]]
 
 
-def test_a_pose_is_not_given_to_the_box_of_someone_in_front():
-    picture, standing = Image.fromarray(scene([100])), [100, 60, 144, 180]
-    people = People(ColourPose(), skip_still=False)
-    for box in (standing, [100, 105, 144, 180]):
-        found = Detections(np.array([box], float), np.ones(1), np.array(["person"]))
-        people.correct(0, picture, Thumbnail(picture), found)
-        assert len(people.followed) == (box is standing)
-
-
 @pytest.mark.parametrize(("x", "ids"), [(0, []), (100, [1])])
 def test_a_guessed_pose_gets_no_id_at_the_edge_of_the_picture(x, ids):
-    assert analyse([scene([x])] * 5, pose=ColourPose(clear=False))[-1].person_ids == ids
+    assert (
+        analyse([scene([x + i]) for i in range(5)], pose=ColourPose(clear=False))[-1].person_ids
+        == ids
+    )
 
 
 def test_a_moving_object_is_followed_between_detections_under_any_name():
@@ -93,6 +87,6 @@ def test_each_entity_gets_the_appearance_of_its_own_box():
     def colour(picture, boxes):
         return np.float32([picture.getpixel(tuple(box[2:] - 2)) for box in boxes])
 
-    frame = analyse([scene([100], [(200, 50)])] * 2, appearance=colour)[-1]
+    frame = analyse([scene([x], [(200, 50)]) for x in (96, 100)], appearance=colour)[-1]
     assert frame.person_appearance.tolist() == [[255, 0, 0]]
     assert frame.object_appearance.tolist() == [[0, 0, 255]]

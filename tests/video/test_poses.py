@@ -5,8 +5,13 @@ from PIL import Image
 
 from geovis_edge.errors import ModelError
 from geovis_edge.video.models.graph import Graph
-from geovis_edge.video.network import Network
-from geovis_edge.video.poses import estimator_for
+from geovis_edge.video.networks import Networks
+from geovis_edge.video.pictures import Picture
+from geovis_edge.video.poses import Place
+
+
+def opened(pose):
+    return Networks(1).stages(print, pose).pose
 
 
 def rtmpose(tmp_path, joints, batch):
@@ -18,7 +23,7 @@ def rtmpose(tmp_path, joints, batch):
         graph.op("Resize", profile, "", [1.0, joints, 2.0], output=name)
     outputs = {"simcc_x": [batch, "joints", 384], "simcc_y": [batch, "joints", 512]}
     onnx.save(graph.model({"input": [batch, 3, 256, 192]}, outputs), tmp_path / "pose.onnx")
-    return estimator_for(Network(tmp_path / "pose.onnx"))
+    return opened(tmp_path / "pose.onnx")
 
 
 @pytest.mark.parametrize(
@@ -29,9 +34,9 @@ def test_rtmpose_joints_come_back_in_the_picture(tmp_path, joints, batch, layout
     for x, y in (120, 90), (700, 300):
         picture.paste("red", (x - 1, y - 1, x + 2, y + 2))
     boxes = np.array([[80, 40, 180, 240], [350, 40, 450, 240], [600, 250, 800, 350]], float)
-    first, nobody, second = estimator([picture] * 3, list(map(estimator.window_around, boxes)))
+    first, nobody, second = estimator(Picture.of(picture), list(map(Place, boxes)), boxes)
     assert estimator.skeleton.name == layout
-    assert nobody is None
+    assert nobody.score == 0
     for pose, place in (first, [120, 90, 1]), (second, [700, 300, 1]):
         np.testing.assert_allclose(pose.keypoints, [place] * len(estimator.skeleton), atol=2)
 

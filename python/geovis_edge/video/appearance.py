@@ -7,25 +7,20 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from geovis_edge.tracking.boxes import Boxes
-from geovis_edge.video.network import Network
-from geovis_edge.video.pictures import IMAGENET, as_planes
+from geovis_edge.video.onnx_network import OnnxNetwork
+from geovis_edge.video.pictures import IMAGENET, Picture, normalised, stretch
 
 
 class Appearance(Protocol):
+    """A user's own."""
+
     def __call__(self, picture: Image.Image, boxes: Boxes) -> NDArray[np.float32]:
         """(boxes, width), for one box or more."""
 
 
-class CropFeatures:
+def crop_features(network: OnnxNetwork, picture: Picture, boxes: Boxes) -> NDArray[np.float32]:
     """The first output of a network that reads RGB crops with ImageNet's normalisation."""
-
-    def __init__(self, network: Network) -> None:
-        self._network = network
-        self._size = network.size((224, 224))
-
-    def __call__(self, picture: Image.Image, boxes: Boxes) -> NDArray[np.float32]:
-        crops = [
-            picture.crop(tuple(box)).resize(self._size, Image.Resampling.BILINEAR) for box in boxes
-        ]
-        features, *_ = self._network.run_crops(as_planes(crops, IMAGENET)).values()
-        return features.reshape(len(boxes), -1).astype(np.float32)
+    size = network.size((224, 224))
+    crops = np.array([picture.cut(stretch(box, size), size, planar=True) for box in boxes])
+    features, *_ = network.run_crops(normalised(crops, IMAGENET)).values()
+    return features.reshape(len(boxes), -1).astype(np.float32)

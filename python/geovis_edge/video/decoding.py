@@ -1,52 +1,139 @@
-"""Opens a video, and decodes a recording into timed, upright pictures."""
+"""Opens a video and decodes it, but for the frames that nobody will look at."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from time import monotonic
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import chain
+from time import monotonic, sleep
 from typing import Any
 
 import av
+from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.container import InputContainer
 from av.video.frame import VideoFrame
-from av.video.stream import VideoStream
-from PIL import Image
 
 from geovis_edge.errors import InputError
+from geovis_edge.video.pictures import Size
+from geovis_edge.video.planes import quarter_turns
 from geovis_edge.video.source import Source
 
 MAX_PIXELS = 8192 * 4320
-MISSING_SECONDS = 1.0  # a file that ends this much before its stated length is cut off
-NETWORK_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
+KEY_FRAME_SECONDS, MAX_KEY_FRAME_SECONDS = 2.0, 120.0  # until a word, and until giving up
+HARDWARE = ("cuda", "vaapi", "videotoolbox", "d3d11va")
 # Before 19, which needs Python 3.11, PyAV refuses a file whose tags are not UTF-8 unless told.
 ANY_TAGS: dict[str, Any] = (
     {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 )
 
 
-@dataclass(frozen=True)
-class VideoInfo:
-    size: tuple[int, int]
-    """As shown: upright, with square pixels."""
-    rate: float
-    duration: float | None
-    live: bool
+class Connection:
+    """An open video. Iterates frames, and skips damaged packets."""
+
+    def __init__(self, source: Source, timeout: float, threads: int = 1) -> None:
+        self._source = source
+        self._container = container = _open(source, timeout)
+        self._stream = container.streams.video[0]
+        self._codec = codec = self._stream.codec_context
+        codec.thread_type, codec.thread_count = "AUTO", threads
+        self.format = container.format.name
+        self.rate = float(self._stream.guessed_rate or self._stream.average_rate or 25)
+        # A server may also offer a recording, which then has a length.
+        self.live = not source.path and not (source.name.startswith("http") and container.duration)
+        self.duration = container.duration / av.time_base if container.duration else None
+        # FFmpeg makes up stamps for a format without any, such as MJPEG over HTTP.
+        unstamped = container.format.flags & av.format.Flags.no_timestamps.value
+        self.stamped = not unstamped and not self.format.endswith("_pipe")
+        self.intra_only = codec.name == "mjpeg"
+        self.spare: Callable[[float | None], bool] = lambda stamp: False
+        """Whether a frame with this stamp may be left out, if no other is built on it."""
+        self.on_wait: Callable[[str], None] = lambda reason: None
+        self.fault: str | None = None
+        """Why the end was not clean."""
+        self.reached = 0.0
+        """The latest stamp of any stream, since the sound may outlast the pictures."""
+        self._frames: Iterator[VideoFrame] = self._decode()
+
+    def __enter__(self) -> "Connection":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._frames = iter(())
+        self._container.close()
+
+    def __iter__(self) -> Iterator[VideoFrame]:
+        return self._frames
+
+    def size(self, rotate: int) -> Size:
+        """As shown: upright, with square pixels. Only the first frame tells the rotation."""
+        name, codec = self._source.name, self._codec
+        if codec.width * codec.height > MAX_PIXELS:
+            raise InputError(f"{name} is {codec.width}x{codec.height}; the limit is 8192x4320.")
+        frame = next(self._frames, None)
+        if frame is None:
+            raise InputError(f"cannot read {name}: no frame of it can be decoded.")
+        self._frames = chain([frame], self._frames)
+        width, height = round(frame.width * (self._stream.sample_aspect_ratio or 1)), frame.height
+        return (height, width) if quarter_turns(frame, rotate) % 2 else (width, height)
+
+    def _decode(self) -> Iterator[VideoFrame]:
+        began: float | None = monotonic() if self.live else None
+        told = False
+        for packet in self._packets():
+            stamp = None if packet.pts is None else float(packet.pts * (packet.time_base or 0))
+            spare = packet.size > 0 and self.spare(stamp)
+            if spare and self.intra_only:
+                continue
+            if self._codec.name == "h264":
+                self._codec.skip_frame = "NONREF" if spare else "DEFAULT"
+            try:
+                for frame in self._stream.decode(packet):
+                    began = None
+                    yield frame
+            except av.FFmpegError:
+                self.fault = "its last frame cannot be decoded"
+            waited = 0 if began is None else monotonic() - began
+            if waited > MAX_KEY_FRAME_SECONDS:
+                return
+            if waited > KEY_FRAME_SECONDS and not told:
+                told = True
+                self.on_wait(f"{self._source.name} is connected, and has yet to send a key frame.")
+
+    def _packets(self) -> Iterator[Any]:
+        while True:
+            try:
+                for packet in self._container.demux():
+                    if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
+                        ticks = stamp + (packet.duration or 0)
+                        self.reached = max(self.reached, float(ticks * (packet.time_base or 0)))
+                    if packet.stream is self._stream:
+                        if packet.size:
+                            self.fault = (
+                                "its last frame is incomplete" if packet.is_corrupt else None
+                            )
+                        yield packet
+            except BlockingIOError:  # macOS says so between a webcam's frames
+                sleep(0.005)
+                continue
+            except av.FFmpegError as error:
+                self.fault = error.strerror
+            return
 
 
-def open_video(source: Source, timeout: float) -> InputContainer:
+def _open(source: Source, timeout: float) -> InputContainer:
     """Its error has no cause attached, since PyAV's own hold the address with its password."""
     if source.path and not source.path.is_file():
         raise InputError(f"expected a video, but there is no file {source.name}.")
     if source.path and not source.path.stat().st_size:
         raise InputError(f"expected a video, but {source.name} is empty.")
-    began = monotonic()
+    began, device = monotonic(), _hardware()
     try:
         container: InputContainer = av.open(
             source.address,
             format=source.format,
-            container_options={} if source.path else NETWORK_OPTIONS,
+            container_options=_options(source),
             timeout=None if source.path else timeout,
+            hwaccel=HWAccel(device) if device else None,
             **ANY_TAGS,
         )
     except av.FFmpegError as error:
@@ -67,122 +154,23 @@ def open_video(source: Source, timeout: float) -> InputContainer:
     raise InputError(f"cannot read {source.name}: {reason}.")
 
 
-def probe(source: Source, timeout: float) -> VideoInfo:
-    """Decodes the first frame, which alone tells the rotation."""
-    with open_video(source, timeout) as container:
-        stream = container.streams.video[0]
-        codec = stream.codec_context
-        if codec.width * codec.height > MAX_PIXELS:
-            raise InputError(
-                f"{source.name} is {codec.width}x{codec.height}; the limit is 8192x4320."
-            )
-        frame = next(iter(Decoder(container)), None)
-        if frame is None:
-            raise InputError(f"cannot read {source.name}: no frame of it can be decoded.")
-        width, height = round(frame.width * (stream.sample_aspect_ratio or 1)), frame.height
-        size = (height, width) if _quarter_turns(frame) % 2 else (width, height)
-        # A server may also offer a recording, which then has a length.
-        live = not source.path and not (source.name.startswith("http") and container.duration)
-        return VideoInfo(size, _rate(stream), None if live else _duration(container), live)
+def _options(source: Source) -> dict[str, str]:
+    if source.path:
+        return {}
+    options = {"analyzeduration": "500000", "fpsprobesize": "0"}
+    if source.address.lower().startswith("rtsp"):
+        options["rtsp_flags"] = "prefer_tcp"
+    if source.format == "avfoundation":
+        options["framerate"] = "30"  # its default of 29.97 is one that no webcam offers
+    return options
 
 
-class Decoder:
-    """Iterates frames, and skips damaged packets. `fault` says why the end was not clean."""
-
-    def __init__(self, container: InputContainer) -> None:
-        self._container = container
-        self.fault: str | None = None
-        self.reached = 0.0
-        """The latest stamp of any stream, since the sound may outlast the pictures."""
-
-    def __iter__(self) -> Iterator[VideoFrame]:
-        stream = self._container.streams.video[0]
-        try:
-            for packet in self._container.demux():
-                if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
-                    ticks = stamp + (packet.duration or 0)
-                    self.reached = max(self.reached, float(ticks * (packet.time_base or 0)))
-                if packet.stream is not stream:
-                    continue
-                if packet.size:
-                    self.fault = "its last frame is incomplete" if packet.is_corrupt else None
-                try:
-                    yield from stream.decode(packet)
-                except av.FFmpegError:
-                    self.fault = "its last frame cannot be decoded"
-        except av.FFmpegError as error:
-            self.fault = error.strerror
-
-
-class Recording:
-    """Iterates (time, frame) from time 0. Afterwards, `error` says if the file is cut off."""
-
-    def __init__(self, source: Source, timeout: float) -> None:
-        self._source, self._timeout = source, timeout
-        self.error: InputError | None = None
-
-    def __iter__(self) -> Iterator[tuple[float, VideoFrame]]:
-        with open_video(self._source, self._timeout) as container:
-            stream = container.streams.video[0]
-            period, duration = 1 / _rate(stream), _duration(container)
-            stream.codec_context.thread_type = "AUTO"
-            time, origin = -period, math.inf
-            for frame in (decoder := Decoder(container)):
-                stamp = frame.time if frame.pts is not None else None
-                if stamp is not None and stamp - origin < time - MISSING_SECONDS:
-                    origin = stamp - (time + period)  # the start, or recordings joined end to end
-                moment = time + period if stamp is None else stamp - origin
-                if moment > time:
-                    time = moment
-                    yield round(time, 6), frame
-            fault, path = decoder.fault, self._source.path
-            if path and container.format.name == "gif" and not _ends_like_a_gif(path):
-                fault = "its end mark is missing"
-        if duration and decoder.reached < duration - MISSING_SECONDS:
-            fault = f"it should last {duration:.1f} s"
-        if fault:
-            self.error = InputError(
-                f"{self._source.name} is cut off at {time + period:.1f} s: {fault}."
-            )
-
-
-class Sampler:
-    """Picks the frames nearest to a steady rate. Each keeps its true time."""
-
-    def __init__(self, rate: float, source_rate: float) -> None:
-        self._period = 1 / rate
-        self._slack = 0.5 / max(rate, source_rate)
-        self._due = float("-inf")
-
-    def wants(self, time: float) -> bool:
-        if time < self._due - self._slack:
-            return False
-        self._due = (self._due if time - self._due < self._period / 2 else time) + self._period
-        return True
-
-
-def as_picture(frame: VideoFrame, size: tuple[int, int]) -> Image.Image:
-    """Upright RGB of `size`, even if the source has changed its own."""
-    turns = _quarter_turns(frame)
-    width, height = size[::-1] if turns % 2 else size
-    picture = Image.fromarray(frame.to_ndarray(width=width, height=height, format="rgb24"))
-    return picture.rotate(90 * turns, expand=True) if turns else picture
-
-
-def _quarter_turns(frame: VideoFrame) -> int:
-    return round(frame.rotation / 90) % 4
-
-
-def _rate(stream: VideoStream) -> float:
-    return float(stream.guessed_rate or stream.average_rate or 25)
-
-
-def _duration(container: InputContainer) -> float | None:
-    return container.duration / av.time_base if container.duration else None
-
-
-def _ends_like_a_gif(path: Path) -> bool:
-    """A GIF states no length, so only its last byte tells that it is whole."""
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - 1024))
-        return file.read().rstrip(b"\0\r\n ").endswith(b";")
+@cache
+def _hardware() -> str | None:
+    """The first kind of decoder that FFmpeg was built for and that this machine has."""
+    if os.environ.get("GEOVIS_DECODER") != "software":
+        for device in (each for each in HARDWARE if each in hwdevices_available()):
+            with suppress(av.FFmpegError, RuntimeError, NotImplementedError):
+                av.CodecContext.create("h264", "r", HWAccel(device, allow_software_fallback=False))
+                return device
+    return None

@@ -1,73 +1,63 @@
-"""What has changed in the picture, and so when the detector must run."""
+"""What has changed in the picture."""
 
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from scipy import ndimage
 
 from geovis_edge.tracking.boxes import Boxes
+from geovis_edge.video.pictures import Picture
 
 THUMBNAIL_SIDE = 192
 CHANGED_LEVEL = 24  # of 255, above the noise of a sensor and of compression
-MOVING_SHARE = 0.001
-SOON_SECONDS = 0.5
-MAX_WAIT_SECONDS = 2.0
+MIN_CHANGED_LEVEL = 10
+MOVING_CELLS = 8
+
+Cells = NDArray[np.bool_]
 
 
 class Thumbnail:
     """A small copy of a picture, in which noise has averaged out."""
 
-    def __init__(self, picture: Image.Image) -> None:
-        self._cell = max(1, round(max(picture.size) / THUMBNAIL_SIDE))
-        bands = picture.reduce(self._cell).split()
-        self._planes = np.array([np.asarray(band) for band in bands], np.int16)
+    def __init__(self, picture: Picture) -> None:
+        self._cell = max(1.0, max(picture.size) / THUMBNAIL_SIDE)
+        width, height = (max(1, round(side / self._cell)) for side in picture.size)
+        self.planes = picture.scaled((width, height), planar=True)
+        # In the dark, a person differs little from what is behind them.
+        brightest = int(self.planes[1, ::8, ::8].max())
+        self.level = max(MIN_CHANGED_LEVEL, min(CHANGED_LEVEL, brightest // 7))
 
-    def changes(self, earlier: "Thumbnail", box: Boxes | None = None) -> NDArray[np.bool_]:
-        """Which cells differ, in the whole picture or in a box."""
+    def changes(self, earlier: NDArray[np.uint8], box: Boxes | None = None) -> Cells:
+        """Which cells differ from earlier planes, in the whole picture or in a box."""
         cells = (slice(None), *(() if box is None else self.cells(box)))
-        return np.asarray(abs(self._planes[cells] - earlier._planes[cells]).max(0) > CHANGED_LEVEL)
+        now, then = self.planes[cells], earlier[cells]
+        return np.asarray((np.maximum(now, then) - np.minimum(now, then)).max(0) > self.level)
 
     def changed_share(self, earlier: "Thumbnail", box: Boxes) -> float:
-        changes = self.changes(earlier, box)
-        return float(changes.mean()) if changes.size else 1.0
+        changes = self.changes(earlier.planes, box)
+        return np.count_nonzero(changes) / changes.size if changes.size else 1.0
 
     def cells(self, box: Boxes) -> tuple[slice, slice]:
-        left, top, right, bottom = (box / self._cell).clip(0).astype(int)
+        left, top, right, bottom = (max(0, int(side / self._cell)) for side in box.tolist())
         return slice(top, bottom + 1), slice(left, right + 1)
 
+    def outside(self, cells: Cells, boxes: Iterable[Boxes]) -> Cells:
+        rest = cells.copy()
+        for box in boxes:
+            rest[self.cells(box)] = False
+        return rest
 
-class Schedule:
-    """Never while nothing moves; soon after motion that no followed person explains."""
-
-    def __init__(self, refresh: float) -> None:
-        """While only followed people move, detect every `refresh` seconds."""
-        self._refresh = refresh
-        self._time = float("-inf")
-        self._wait = SOON_SECONDS
-        self._reference: Thumbnail | None = None
-        self._explained: list[Boxes] = []
-
-    def due(self, time: float, now: Thumbnail, people: Iterable[Boxes], unsettled: bool) -> bool:
-        """`unsettled` says that someone or something is in doubt."""
-        elapsed = time - self._time + 1e-3
-        if self._reference is None:
-            return True
-        if elapsed < SOON_SECONDS:
-            return False
-        changes = now.changes(self._reference)
-        moving = changes.mean() > MOVING_SHARE
-        for box in (*self._explained, *people):
-            changes[now.cells(box)] = False
-        if changes.mean() > MOVING_SHARE:
-            return unsettled or elapsed >= self._wait
-        self._wait = SOON_SECONDS
-        return bool(moving and (unsettled or elapsed >= self._refresh))
-
-    def restart(self) -> None:
-        self._reference = None
-
-    def detected(self, time: float, now: Thumbnail, people: Iterable[Boxes]) -> None:
-        self._time, self._reference, self._explained = time, now, list(people)
-        # Shadows, screens and leaves keep moving, and must not keep the detector busy.
-        self._wait = min(1.5 * self._wait, MAX_WAIT_SECONDS)
+    def patches(self, cells: Cells) -> Boxes:
+        """A box for each patch of these cells that is large enough to be someone."""
+        wide = cells.copy()  # the parts of one body need not touch
+        wide[1:] |= cells[:-1]
+        wide[:-1] |= cells[1:]
+        labels, _ = ndimage.label(wide, np.ones((3, 3)))
+        counts = np.bincount(labels[cells])
+        boxes = [
+            [x.start, y.start, x.stop, y.stop]
+            for (y, x), count in zip(ndimage.find_objects(labels), counts[1:], strict=True)
+            if count >= MOVING_CELLS
+        ]
+        return np.reshape(boxes, (-1, 4)) * self._cell

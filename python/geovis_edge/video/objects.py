@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from PIL import Image
 
 from geovis_edge.tracking.boxes import Boxes, extents, overlaps
 from geovis_edge.tracking.tracker import Tracker
 from geovis_edge.video import coco
 from geovis_edge.video.detectors import SURE_SCORE, Detections
 from geovis_edge.video.motion import Thumbnail
+from geovis_edge.video.pictures import Picture, stretch
 
 KEEP_SECONDS = 30.0  # as long as a stream keeps a hidden object
 PATCH_SIDE = 12  # cells
@@ -48,7 +48,7 @@ class Objects:
         self.unsettled = False
         self._things: dict[int, Thing] = {}
 
-    def follow(self, time: float, picture: Image.Image, thumbnail: Thumbnail) -> None:
+    def follow(self, time: float, picture: Picture, thumbnail: Thumbnail) -> None:
         for number, thing in self._things.items():
             if thing.misses >= MAX_MISSES:
                 continue
@@ -63,7 +63,7 @@ class Objects:
                 self.tracker.move(number, time, thing.box)
 
     def correct(
-        self, time: float, picture: Image.Image, thumbnail: Thumbnail, found: Detections
+        self, time: float, picture: Picture, thumbnail: Thumbnail, found: Detections
     ) -> None:
         # A held object is often misnamed, so a box of any name may continue a track.
         names = found.names.tolist()
@@ -95,7 +95,7 @@ class Objects:
         return name not in coco.SCENERY if self._wanted is True else name in (self._wanted or ())
 
 
-def _search(thing: Thing, picture: Image.Image, thumbnail: Thumbnail) -> Boxes | None:
+def _search(thing: Thing, picture: Picture, thumbnail: Thumbnail) -> Boxes | None:
     """The nearby place that looks most like the thing; None if it is hidden or gone."""
     places = sliding_window_view(_cells(picture, thing.box, SEARCH_CELLS), thing.patch.shape)
     mismatch = np.square(places[:, :, 0] - thing.patch).mean((2, 3, 4))
@@ -108,11 +108,8 @@ def _search(thing: Thing, picture: Image.Image, thumbnail: Thumbnail) -> Boxes |
     return box if thumbnail.changed_share(thing.thumbnail, box) > STILL_SHARE else None
 
 
-def _cells(picture: Image.Image, box: Boxes, margin: int = 0) -> NDArray[np.float32]:
+def _cells(picture: Picture, box: Boxes, margin: int = 0) -> NDArray[np.float32]:
     """The box as PATCH_SIDE cells a side, with `margin` more all round."""
     side = PATCH_SIDE + 2 * margin
     grown = box + np.tile(extents(box), 2) * margin / PATCH_SIDE * [-1, -1, 1, 1]
-    fine = picture.transform(
-        (2 * side, 2 * side), Image.Transform.EXTENT, grown.tolist(), Image.Resampling.BILINEAR
-    )
-    return np.asarray(fine.reduce(2), np.float32)
+    return picture.cut(stretch(grown, (side, side)), (side, side)).astype(np.float32)

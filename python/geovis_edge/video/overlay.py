@@ -22,8 +22,10 @@ with needs_extra("video"):
     import av
     from PIL import Image
 
-    from geovis_edge.video import decoding
+    from geovis_edge.video.decoding import Connection
     from geovis_edge.video.painter import Painter
+    from geovis_edge.video.planes import as_picture
+    from geovis_edge.video.recording import Recording
 
 CONTAINERS = (".mp4", ".mov", ".mkv")
 BACKGROUND = "#20262d"
@@ -86,13 +88,15 @@ def _on_plain(tracks: Tracks, size: tuple[int, int]) -> _Scenes:
 
 def _on_video(tracks: Tracks, size: tuple[int, int], video: PathLike, path: PathLike) -> _Scenes:
     source = Source.of(video)
-    if decoding.probe(source, TIMEOUT_SECONDS).live:
+    with Connection(source, TIMEOUT_SECONDS) as connection:
+        live = connection.live
+    if live:
         raise InputError(f"an overlay needs a recording, but {source.name} is live.")
     check_output(path, [video])
-    frames = iter(tracks)
+    frames, rotate = iter(tracks), tracks.rotate if isinstance(tracks, VideoTracks) else 0
     current, coming = Frame(-math.inf), next(frames, None)
-    for time, picture in decoding.Recording(source, TIMEOUT_SECONDS):
+    for time, picture in Recording(source, TIMEOUT_SECONDS):
         while coming is not None and coming.time <= time + TIME_TOLERANCE:
             current, coming = coming, next(frames, None)
         shown = current if time - current.time <= HOLD_SECONDS else Frame(time)
-        yield time, decoding.as_picture(picture, size), shown
+        yield time, as_picture(picture, size, rotate).image(), shown

@@ -1,213 +1,247 @@
 """Follows people by their pose from one detection to the next."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from math import dist
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
 from scipy.optimize import linear_sum_assignment
 
 from geovis_edge.tracking.boxes import Boxes, extents, grown, intersections, overlaps
-from geovis_edge.tracking.tracker import Mask, Tracker, visible_joints
-from geovis_edge.video.detectors import SURE_SCORE, Detections
+from geovis_edge.video.detectors import Detections
+from geovis_edge.video.identities import Body, Person, match
 from geovis_edge.video.motion import Thumbnail
-from geovis_edge.video.pictures import Affine, without_neighbours
-from geovis_edge.video.poses import Pose, PoseEstimator
+from geovis_edge.video.pictures import Picture
+from geovis_edge.video.poses import Place, Pose, PoseNetwork
 
-MIN_OVERLAP = 0.3  # of a pose with the detector's box
-GOOD_OVERLAP = 0.55
-SAME_BODY = 0.06  # joints this close, in body sizes, are one person found twice
-STANDING_SHAPE = 2.6  # a whole body's height over its width
-RETRY_SECONDS = 0.5
+NEW_SCORE = 0.35  # the detector's, to start a track
+MIN_POSE_SCORE = 0.25  # within a detector's box
+FOLLOW_SCORE = 0.4  # without one
+STRAY_SCORE = 0.5
+SAME_BOX = 0.3
+SAME_BODY = 0.05  # trunks this close, in body sizes, are one person found twice
 STILL_SHARE = 0.002
-MAX_DOUBTS = 2
-
-
-@dataclass(eq=False)
-class Person:
-    pose: Pose
-    box: Boxes
-    """The detector's, carried along with the pose."""
-    thumbnail: Thumbnail
-    """Of the picture that gave the pose."""
-    time: float
-    """When the pose last held."""
-    proven: bool
-    """The pose has held for two pictures."""
-    whole: bool
-    """The detector's box kept clear of the picture's edges."""
-    doubts: int = 0
-    """Detections in a row that missed this person."""
-    track: int | None = None
-
-    @property
-    def reach(self) -> Boxes:
-        """All that moves when the person does."""
-        joints = self.pose.box
-        both = np.hstack([np.minimum(self.box, joints)[:2], np.maximum(self.box, joints)[2:]])
-        return grown(both, 0.05)
-
-    @property
-    def credible(self) -> bool:
-        """Enough for an id. A box at the picture's edge may hold a lone arm."""
-        return self.proven and (self.whole or self.pose.clear)
+MOVED_SHARE = 0.02
+RETRY_SECONDS = 0.5
+STRONG_SCORE = 0.55  # more than a network gives to furniture
+DOUBT_SECONDS = 1.5
+KEEP_SECONDS, EDGE_KEEP_SECONDS = 10.0, 3.0
+TRAIL_SECONDS = 3.0
+SHRINK = 0.3
 
 
 class People:
-    """One camera's people. Each needs both a pose and the detector's word."""
+    """One camera's people."""
 
-    def __init__(self, estimator: PoseEstimator, skip_still: bool) -> None:
+    def __init__(self, network: PoseNetwork | None, skip_still: bool) -> None:
+        """Without a network, the detections bring the poses."""
+        self._network, self._skip_still = network, skip_still
+        self.known: list[Person] = []
         self.count = 0
         """Ids given so far."""
-        self._tracker = Tracker()
-        self._ids: dict[int, int] = {}  # by track
-        self.followed: list[Person] = []
         self.unsettled = False
         """Whether the detector should look again soon."""
-        self._estimator, self._skip_still = estimator, skip_still
-        self._unposed = np.empty((0, 4))
-        joints = estimator.skeleton.joints
-        self._bust = [joints.index(name) for name in ("nose", "left_shoulder", "right_shoulder")]
+        self._time = float("-inf")
+        self._thumbnail: Thumbnail | None = None
 
-    def follow(self, time: float, picture: Image.Image, thumbnail: Thumbnail) -> None:
-        """Look for each person where they last were."""
-        moving = []
-        for person in self.followed:
-            changed = thumbnail.changed_share(person.thumbnail, person.reach)
-            if self._skip_still and changed <= STILL_SHARE:
-                person.time, person.proven = time, True
-            else:
-                moving.append(person)
-        everyone = np.vstack([_boxes(self.followed), self._unposed])
-        views = [without_neighbours(picture, person.box, everyone) for person in moving]
-        poses = self._estimate(views, [person.pose.next_window for person in moving])
-        shifts = {}
-        for person, pose in zip(moving, poses, strict=True):
-            if pose is not None:
-                shifts[person] = _distance(pose, person.pose)
-                # Joints beyond the picture's edge are guesses, which jump about.
-                steps = (pose.keypoints - person.pose.keypoints)[_seen(pose, picture), :2]
-                step = np.median(steps, axis=0)
-                person.pose, person.box = pose, person.box + np.tile(step, 2)
-                person.thumbnail, person.time, person.proven = thumbnail, time, True
-        # Where two crops have settled on one body, the one that slid over is wrong.
-        kept: list[Person] = []
-        for person in sorted(self.followed, key=lambda p: (-p.time, shifts.get(p, 0.0))):
-            if time - person.time <= RETRY_SECONDS and not _among(person.pose, kept):
-                kept.append(person)
-        crowded = np.triu(intersections(everyone, everyone), 1).any()
-        self.unsettled |= bool(crowded) or len(kept) < len(self.followed)
-        self.followed = kept
+    def reaches(self, time: float) -> list[Boxes]:
+        """All that moves when those in view do."""
+        return [grown(p.expected_box(time), 0.1) for p in self.known if p.time == self._time]
 
-    def correct(
-        self, time: float, picture: Image.Image, thumbnail: Thumbnail, found: Detections
+    def missing(self) -> list[Person]:
+        """Those who are lost, or whom only a weak pose still holds."""
+        return [p for p in self.known if p.id and (p.time < self._time or _is_doubtful(p))]
+
+    def boxes(self) -> Boxes:
+        return _boxes([p.body for p in self.known if p.time == self._time])
+
+    def update(
+        self,
+        time: float,
+        picture: Picture,
+        thumbnail: Thumbnail,
+        found: Detections | None,
+        complete: bool,
     ) -> None:
-        """Add the new, mend poses that have slid off, and drop those whom the detector denies."""
-        posed = [person for person in self.followed if person.time == time]
-        fits = self._fits([person.pose for person in posed], found.boxes, picture)
-        fits[fits < MIN_OVERLAP] = 0
-        gain = fits + 2 * overlaps(_boxes(posed), found.boxes)
-        pairs = zip(*linear_sum_assignment(gain, maximize=True), strict=True)
-        matches = {column: (posed[row], fits[row, column]) for row, column in pairs}
-        sure = found.scores >= SURE_SCORE
-        self.followed, unposed = [], []
-        for index, box in enumerate(found.boxes):
-            person, fit = matches.get(index, (None, 0.0))
-            pose = person.pose if person and fit else None
-            if sure[index] and fit < GOOD_OVERLAP:
-                pose = self._find(
-                    picture, box, found.boxes[sure & (found.boxes != box).any(1)], pose
-                )
-            if pose and not _among(pose, self.followed):
-                low, high = grown(box, 0.05).reshape(2, 2)
-                whole = bool((low > 0).all() and (high < picture.size).all())
-                self.followed.append(Person(pose, box, thumbnail, time, bool(fit), whole))
-                if person and person.track and fit:
-                    # A covered person's box shrinks, and their old one may fit whoever covers them.
-                    self._tracker.move(person.track, time, box)
-            elif sure[index]:
-                unposed.append(box)
-        self._unposed = np.reshape(unposed, (-1, 4))
-
-        confirmed = {person for person, fit in matches.values() if fit}
-        doubted = False
-        for person in posed:
-            person.doubts += 1
-            if person in confirmed or person.doubts >= MAX_DOUBTS:
+        """`complete` says that the detector saw the whole picture, so that a miss counts."""
+        self.known = [p for p in self.known if time - p.time <= self._keep(p, picture)]
+        followed = [
+            p
+            for p in self.known
+            if (p.time == self._time or time - p.time <= RETRY_SECONDS)
+            and not (_is_doubtful(p) and time - (p.doubted or 0) > DOUBT_SECONDS)
+        ]
+        still = [p for p in followed if self._is_still(p, thumbnail)]
+        bodies = self._bodies(time, picture, followed, still, found)
+        matches = match(time, bodies, [p for p in self.known if p not in still])
+        for person in still:
+            person.time, person.velocity = time, np.zeros(2)
+            person.sightings += 1
+        crowd = _boxes([*bodies, *(p.body for p in still)])
+        touching = intersections(crowd, crowd) > 0.2 * extents(crowd).prod(1)[:, None]
+        np.fill_diagonal(touching, False)
+        for row, body in enumerate(bodies):
+            others = np.delete(crowd, row, axis=0)
+            if (seen := matches.get(body)) is not None:
+                seen.see(time, body, thumbnail, alone=not touching[row].any())
+                if seen.first and _has_moved(seen, thumbnail, others):
+                    seen.first = None
+            elif body.score >= NEW_SCORE and body.pose:
+                first = body, thumbnail, others
+                self.known.append(Person(body, time, thumbnail, body.colours, body.size, first))
+        self.unsettled = bool(touching.any()) or (self.unsettled and not complete)
+        for person in self.known:
+            if person.time < time:
+                self.unsettled |= person in followed
                 continue
-            if not (overlaps(person.pose.box[None], found.boxes[sure]) > 0).any():
-                self.followed.append(person)
-                doubted = True
-        self.unsettled = doubted or bool(unposed)
-
-    def identify(self, time: float, detected: bool) -> dict[int, Person]:
-        """Those who have a pose now, by id.
-
-        Everyone has a track, even with no pose or id yet, so that they do not take a neighbour's.
-        """
-        posed = [person for person in self.followed if person.time == time]
-        boxes = np.vstack([_boxes(posed), self._unposed]) if detected else _boxes(posed)
-        tracks = self._tracker.update(time, boxes)
-        self._ids = {track: i for track, i in self._ids.items() if track in self._tracker}
-        present = {}
-        for track, person in zip(tracks, posed, strict=False):
-            person.track = track
-            if track is not None and track not in self._ids and person.credible:
+            if complete and not person.body.score and person.doubted is None:
+                person.doubted = time
+            if person.id is None and self._is_credible(person, picture):
                 self.count += 1
-                self._ids[track] = self.count
-            if track in self._ids:
-                present[self._ids[track]] = person
-            else:
-                self.unsettled |= person.proven
-        return present
+                person.id = self.count
+            self.unsettled |= _is_doubtful(person) or (person.id is None and not person.first)
+        self._trace_lost(time, thumbnail, crowd)
+        self._time, self._thumbnail = time, thumbnail
 
-    def _find(
-        self, picture: Image.Image, box: Boxes, others: Boxes, known: Pose | None
-    ) -> Pose | None:
-        """The pose that fits a box best, whether the box holds a whole body or only its top."""
-        whole = box.copy()
-        whole[3] = max(box[3], box[1] + STANDING_SHAPE * extents(box)[0])
-        guesses = [box, whole] if whole[3] > box[3] else [box]
-        views = [without_neighbours(picture, box, grown(others, 0.25))] * len(guesses)
-        rough = self._estimate(views, [self._estimator.window_around(each) for each in guesses])
-        # A crop around a box is only roughly placed, so look again where the pose says.
-        windows = [pose.next_window for pose in rough if pose]
-        refined = self._estimate(views[: len(windows)], windows)
-        poses = [pose for pose in (known, *refined, *rough) if pose]
-        fits = self._fits(poses, box[None], picture)[:, 0]
-        return poses[fits.argmax()] if poses and fits.max() >= MIN_OVERLAP else None
+    def present(self) -> list[Person]:
+        return [p for p in self.known if p.time == self._time and p.id and p.body.pose]
 
-    def _estimate(self, views: list[Image.Image], windows: list[Affine]) -> list[Pose | None]:
-        poses = self._estimator(views, windows) if windows else []
-        return [pose if pose and self._shows_body(pose, views[0]) else None for pose in poses]
+    def figures(self) -> int:
+        return sum(p.time == self._time and p.first is not None for p in self.known)
 
-    def _shows_body(self, pose: Pose, picture: Image.Image) -> bool:
-        """A network goes on drawing someone who has left the picture."""
-        return bool(_seen(pose, picture)[self._bust].sum() >= 2)
+    def _trace_lost(self, time: float, now: Thumbnail, crowd: Boxes) -> None:
+        """Someone who falls outruns their crop, but leaves a trail of motion."""
+        lost = [p for p in self.known if p.id and 0 < time - p.time <= TRAIL_SECONDS]
+        if not lost or not self._thumbnail:
+            return
+        patches = now.patches(now.outside(now.changes(self._thumbnail.planes), grown(crowd, 0.1)))
+        sizes = np.hypot(*extents(patches).T)
+        for person in lost:
+            near = intersections(person.whereabouts(time)[None], patches)[0]
+            near[(sizes < 0.5 * person.size) | (sizes > 2.5 * person.size)] = 0
+            if near.any():
+                person.stirred = patches[near.argmax()]
 
-    def _fits(self, poses: list[Pose], boxes: Boxes, picture: Image.Image) -> NDArray[np.float64]:
-        """Overlaps, but 0 for a box without the pose's neck: that is someone in front."""
-        joints = np.reshape([pose.box for pose in poses], (-1, 4))
-        necks = np.reshape([pose.keypoints[self._bust, :2].mean(0) for pose in poses], (-1, 1, 2))
-        necks = necks.clip(0, picture.size)
-        holds = ((boxes[:, :2] <= necks) & (necks <= boxes[:, 2:])).all(-1)
-        return np.where(holds, overlaps(joints.clip(0, np.tile(picture.size, 2)), boxes), 0)
+    def _is_still(self, person: Person, thumbnail: Thumbnail) -> bool:
+        if not self._skip_still or person.time < self._time:
+            return False
+        return (
+            thumbnail.changed_share(person.thumbnail, grown(person.body.box, 0.05)) <= STILL_SHARE
+        )
+
+    def _bodies(
+        self,
+        time: float,
+        picture: Picture,
+        followed: list[Person],
+        still: list[Person],
+        found: Detections | None,
+    ) -> list[Body]:
+        """A body for each of the detector's boxes, and for each followed person whom it missed."""
+        expected = np.reshape([p.expected_box(time) for p in followed], (-1, 4))
+        asked: list[tuple[Place, float, Person | None]] = []
+        rows, boxed = [], set()
+        if found is not None:
+            fits = overlaps(found.boxes, expected)
+            pairs = zip(*linear_sum_assignment(fits, maximize=True), strict=True)
+            owners = {
+                row: followed[column] for row, column in pairs if fits[row, column] > SAME_BOX
+            }
+            boxed = set(owners.values())
+            for row, (box, score) in enumerate(
+                zip(found.boxes, found.scores.tolist(), strict=True)
+            ):
+                if (owner := owners.get(row)) in still:
+                    owner.body.score, owner.doubted = score, None
+                elif owner or score >= NEW_SCORE:
+                    asked.append((Place(box), score, None))
+                    rows.append(row)
+        poses: Sequence[Pose | None] = []
+        if self._network:
+            for person, box in zip(followed, expected, strict=True):
+                if person not in boxed and person not in still:
+                    asked.append((Place(box, person.body.pose), 0.0, person))
+            for person in self.known:
+                if person.stirred is not None and person not in boxed:
+                    asked.append((Place(person.stirred), 0.0, person))
+            places = [place for place, *_ in asked]
+            crowd = np.reshape([each.box for each in places + [p.body for p in still]], (-1, 4))
+            poses = self._network(picture, places, crowd) if places else []
+        elif found is not None and found.keypoints is not None:
+            poses = [Pose(keypoints) for keypoints in found.keypoints[rows]]
+
+        bodies: list[Body] = []
+        for (place, score, origin), pose in zip(asked, poses, strict=True):
+            least = MIN_POSE_SCORE if score else FOLLOW_SCORE if place.earlier else STRAY_SCORE
+            if pose and not _holds(pose, place.box, picture, least):
+                pose = None
+            if origin and pose:
+                box = _carried(origin.body, pose) if place.earlier else pose.box
+                bodies.append(Body.at(picture, box, pose, score, origin))
+            elif score:
+                bodies.append(Body.at(picture, place.box, pose, score, None))
+        kept = [p.body for p in still]
+        for body in sorted(
+            bodies, key=lambda b: (not b.pose, not b.score, -(b.pose.score if b.pose else 0))
+        ):
+            if not any(dist(body.center, k.center) < SAME_BODY * k.size for k in kept):
+                kept.append(body)
+        return kept[len(still) :]
+
+    def _keep(self, person: Person, picture: Picture) -> float:
+        if person.id is None:
+            return RETRY_SECONDS if person.time < self._time else KEEP_SECONDS
+        return KEEP_SECONDS if _is_whole(person.body.box, picture) else EDGE_KEEP_SECONDS
+
+    def _is_credible(self, person: Person, picture: Picture) -> bool:
+        """Enough for an id. A box at the picture's edge may hold a lone arm."""
+        pose = person.body.pose
+        return bool(
+            not person.first and pose and (pose.clear or _is_whole(person.body.box, picture))
+        )
 
 
-def _seen(pose: Pose, picture: Image.Image) -> Mask:
-    points = pose.keypoints[:, :2]
-    return visible_joints(pose.keypoints) & ((points >= 0) & (points <= picture.size)).all(1)
+def _boxes(bodies: list[Body]) -> Boxes:
+    return np.reshape([body.box for body in bodies], (-1, 4))
 
 
-def _boxes(people: list[Person]) -> Boxes:
-    return np.reshape([person.box for person in people], (-1, 4))
+def _is_doubtful(person: Person) -> bool:
+    pose = person.body.pose
+    return person.doubted is not None and not (pose and pose.score >= STRONG_SCORE)
 
 
-def _distance(first: Pose, second: Pose) -> float:
-    """Between their joints, in body sizes."""
-    a, b = first.keypoints[:, :2], second.keypoints[:, :2]
-    return float(np.median(np.hypot(*(a - b).T)) / max(np.ptp(a, axis=0).max(), 1))
+def _is_whole(box: Boxes, picture: Picture) -> bool:
+    left, top, right, bottom = box.tolist()
+    margin = 0.05 * max(right - left, bottom - top)
+    return min(left, top, picture.size[0] - right, picture.size[1] - bottom) > margin
 
 
-def _among(pose: Pose, people: list[Person]) -> bool:
-    return any(_distance(pose, person.pose) < SAME_BODY for person in people)
+def _holds(pose: Pose, box: Boxes, picture: Picture, least_score: float) -> bool:
+    """A network goes on drawing someone who has left the picture, or draws their neighbour."""
+    (x, y), (width, height) = pose.trunk[0], picture.size
+    left, top, right, bottom = box.tolist()
+    inside = max(left, 0) <= x <= min(right, width) and max(top, 0) <= y <= min(bottom, height)
+    return inside and pose.score >= least_score
+
+
+def _carried(earlier: Body, pose: Pose) -> Boxes:
+    """The box goes with the trunk. It grows at once, and shrinks slowly, since joints flicker."""
+    x, y = np.add(*pose.trunk) / 2 - earlier.center
+    moved, joints = earlier.box + np.array([x, y, x, y]), pose.box
+    box = moved + SHRINK * (joints - moved)
+    return np.concatenate([np.minimum(box[:2], joints[:2]), np.maximum(box[2:], joints[2:])])
+
+
+def _has_moved(person: Person, now: Thumbnail, others: Boxes) -> bool:
+    """Whether the first place looks different, other than through the light or a passer-by."""
+    assert person.first
+    body, then, others_then = person.first
+    if dist(person.body.center, body.center) > 0.3 * body.size:
+        return True
+    cells = now.cells(body.box)
+    covers = grown(np.vstack([others, others_then]), 0.05)
+    free = now.outside(np.ones(now.planes.shape[1:], bool), covers)[cells]
+    if free.sum() < 0.25 * free.size or not free.size:
+        return False
+    after, before = (each.planes[1][cells][free] + 8.0 for each in (now, then))
+    changes = abs(after - before * np.median(after / before)) > now.level
+    return bool(changes.mean() > MOVED_SHARE)

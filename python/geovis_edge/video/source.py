@@ -5,17 +5,20 @@ import re
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import quote
 
 from geovis_edge.formats.atomic import PathLike
 
 SourceLike = PathLike | int
 
 SUFFIXES = re.compile(
-    r"\.(3gp|asf|avi|dav|flv|gif|h26[45]|hevc|m2ts|m4v|mjpe?g|mkv|mov|mp4|mpe?g|mts|mxf|ogv|ts"
+    r"\.(3gp|asf|avi|dav|flv|gif|h?26[45]|hevc|m2ts|m4v|mjpe?g|mkv|mov|mp4|mpe?g|mts|mxf|ogv|ts"
     r"|webm|wmv|y4m)$",
     re.IGNORECASE,
 )
 URL = re.compile(r"[a-z][a-z0-9+]+:/", re.IGNORECASE)
+# The shortest login, if any, that leaves a host and then a path without a fragment.
+LOGIN = re.compile(r"(?s)(\w+://)(?:(.*?)@)??((?:[\w.-]+|\[[^]]+\])(?::\d+)?(?:[/?][^#]*)?)")
 WEBCAM = re.compile(r"(?:/dev/video)?(\d+)")
 
 
@@ -36,7 +39,7 @@ class Source:
         if URL.match(text):
             # Path() leaves one slash of the two.
             address = re.sub(":/+", "://", text, count=1) if isinstance(source, Path) else text
-            return cls(without_secrets(address), address)
+            return cls(without_secrets(address), _with_escaped_login(address))
         if webcam := WEBCAM.fullmatch(text):
             if sys.platform == "darwin":
                 return cls(f"webcam {webcam[1]}", webcam[1], "avfoundation")
@@ -57,6 +60,15 @@ def without_secrets(url: str) -> str:
     url = re.sub(r"(?s)^(\s*[a-zA-Z][\w+]+:/+|(?=[^/:]+:.*@[^/]+/)).*@", r"\1***@", url)
     hidden = re.sub(r"(?is)(\?|(?:pass\w*|pwd|token|secret|key|auth)=).*", r"\1***", url)
     return hidden if URL.match(url.strip()) else url
+
+
+def _with_escaped_login(url: str) -> str:
+    """FFmpeg ends the host at the first #, / or ?, even within a password."""
+    parts = LOGIN.fullmatch(url)
+    if parts is None or parts[2] is None:
+        return url
+    login = quote(re.sub("%(?![0-9a-fA-F]{2})", "%25", parts[2]), safe="%:!$&'()*+,;=")
+    return f"{parts[1]}{login}@{parts[3]}"
 
 
 def _text(source: SourceLike) -> str:

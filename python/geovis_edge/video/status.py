@@ -1,5 +1,6 @@
 """How a pass over a video is going."""
 
+import time as clock
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,8 @@ from geovis_edge.errors import InputError
 
 if TYPE_CHECKING:
     from PIL import Image
+
+    from geovis_edge.video.pictures import Picture
 
 
 @dataclass
@@ -19,17 +22,36 @@ class Status:
     """Analysed."""
     dropped: int = 0
     """Live frames that were due, but came while the consumer was busy."""
+    slowdown: float = 1.0
+    """Live frames that were due for each one that was analysed, of late."""
     detector_runs: int = 0
     people: int = 0
+    figures: int = 0
+    """Those in view who look like people, but have never moved."""
     objects: int | None = None
     """None when objects are not looked for."""
-    online: bool = True
+    reason: str | None = None
+    """Why the source is offline."""
+    since: float = field(default_factory=clock.time)
+    """The Unix time at which `reason` last changed."""
     reconnects: int = 0
     """Attempts, whether or not they succeeded."""
     error: InputError | None = None
     """Why a recording ended early."""
-    picture: "Image.Image | None" = field(default=None, repr=False)
-    """The newest one analysed."""
+    view: "Picture | None" = field(default=None, repr=False)
+    """The newest picture analysed, as it was decoded."""
+
+    @property
+    def online(self) -> bool:
+        return self.reason is None
+
+    @property
+    def picture(self) -> "Image.Image | None":
+        return view.image() if (view := self.view) else None
+
+    def report(self, reason: str | None) -> None:
+        if reason != self.reason:
+            self.reason, self.since = reason, clock.time()
 
     def summary(self) -> str:
         """One line on what was found."""
@@ -39,6 +61,8 @@ class Status:
         line = f"Found {found} in {self.frames} frames."
         if self.dropped:
             line += f" Dropped {self.dropped} more to keep up."
-        if not self.people:
+        if self.figures:
+            line += f" Left out {self.figures} that never moved, like a figure on a poster."
+        elif not self.people:
             line += " A person is found only when head and shoulders are in the picture."
         return line

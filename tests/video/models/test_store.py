@@ -1,7 +1,6 @@
 import hashlib
 from types import SimpleNamespace
 
-import onnx
 import pytest
 
 from geovis_edge.errors import ModelError
@@ -20,7 +19,7 @@ def hub(monkeypatch):
 
     digest = hashlib.sha256(b"right").hexdigest()
     weights = SimpleNamespace(name="maker/tiny", sha256=digest, download=download)
-    recipe = weights, lambda content: onnx.ModelProto(doc_string=content)
+    recipe = store.Recipe("tiny.onnx", weights)
     monkeypatch.setitem(store.RECIPES, "tiny", recipe)
     return answers
 
@@ -29,7 +28,7 @@ def test_a_filled_folder_needs_no_network(hub, tmp_path, monkeypatch):
     hub.append(b"right")
     store.model_file("tiny", tmp_path / "online")
     monkeypatch.setenv("GEOVIS_MODELS", str((tmp_path / "online").rename(tmp_path / "device")))
-    assert onnx.load(store.model_file("tiny")).doc_string == "right"
+    assert store.model_file("tiny").read_bytes() == b"right"
 
 
 @pytest.mark.parametrize(

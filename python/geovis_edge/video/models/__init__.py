@@ -1,1 +1,1 @@
-"""The default networks: their published weights, turned into ONNX without PyTorch."""
+"""The named networks: fetched from their makers, and turned into ONNX where they need it."""

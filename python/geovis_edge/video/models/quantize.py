@@ -12,7 +12,7 @@ import onnx
 from PIL import Image, ImageDraw, ImageFilter
 
 from geovis_edge.runtime.onnxruntime_import import import_onnxruntime
-from geovis_edge.video.pictures import IMAGENET, as_planes
+from geovis_edge.video.pictures import IMAGENET, normalised
 
 
 def quantize(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -21,7 +21,8 @@ def quantize(model: onnx.ModelProto) -> onnx.ModelProto:
     from onnxruntime.quantization import QuantType, quantize_static
 
     name = model.graph.input[0].name
-    batches = ({name: as_planes([picture], IMAGENET)} for picture in _dead_leaves(8))
+    drawn = (np.ascontiguousarray(np.transpose(each, (2, 0, 1))) for each in _dead_leaves(8))
+    batches = ({name: normalised(pixels[None], IMAGENET)} for pixels in drawn)
     nodes = list(model.graph.node)
     last_convolution = max(i for i, node in enumerate(nodes) if node.op_type == "Conv")
     with TemporaryDirectory() as folder, _without_advice():

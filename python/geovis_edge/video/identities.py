@@ -1,0 +1,136 @@
+"""Who is who: matches the bodies in a picture to known people, by place, size and colour."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import hypot
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+
+from geovis_edge.tracking.boxes import Boxes
+from geovis_edge.video.motion import Thumbnail
+from geovis_edge.video.pictures import Picture
+from geovis_edge.video.poses import Pose
+
+Vector = NDArray[np.float64]
+
+BANDS = 4  # of colour, from the shoulders to the knees
+# Brightness, and two differences of colour, which shade changes less and so count for more.
+OPPONENTS = np.array([[1, 1, 1], [4, -4, 0], [2, 2, -4]]).T / 3
+PLACE_SPREAD, SPREAD_PER_SECOND, MAX_SPREAD = 0.08, 0.3, 1.0  # in body sizes
+SIZE_SPREAD = 0.15
+COLOUR_SPREAD = 0.3
+MAX_COST = 9.0
+FOLLOWED_GAIN = 1.0
+VELOCITY_SECONDS = 0.5
+COLOUR_SECONDS = 1.5
+COAST_SECONDS = 1.5  # a hidden person has more often stopped than kept going
+
+
+@dataclass(eq=False)
+class Body:
+    """Someone in one picture."""
+
+    box: Boxes
+    pose: Pose | None
+    score: float
+    """The detector's; 0 for one that was followed."""
+    size: float
+    center: Vector
+    """Of the trunk."""
+    colours: Vector
+    origin: "Person | None" = None
+    """Whose place the crop was taken from."""
+
+    @classmethod
+    def at(
+        cls, picture: Picture, box: Boxes, pose: Pose | None, score: float, origin: "Person | None"
+    ) -> "Body":
+        left, top, right, bottom = box.tolist()
+        if pose:
+            (x, y), (hip_x, hip_y) = pose.trunk
+        else:
+            x = hip_x = (left + right) / 2
+            y, hip_y = 0.8 * top + 0.2 * bottom, (top + bottom) / 2
+        across, down = hip_x - x, hip_y - y
+        # A strip along the spine and on to the knees, 4 pixels wide and 4 long for each band.
+        strip = np.array(
+            [[down / 12, across / 10, x - down / 6], [-across / 12, down / 10, y + across / 6]]
+        )
+        bands = picture.cut(strip, (4, 4 * BANDS)).reshape(BANDS, -1, 3).sum(1)
+        colours = (np.sqrt(bands / 16) @ OPPONENTS).ravel()
+        size = max(hypot(right - left, bottom - top), 1)
+        return cls(box, pose, score, size, np.array([x + hip_x, y + hip_y]) / 2, colours, origin)
+
+
+@dataclass(eq=False)
+class Person:
+    body: Body
+    """As last seen."""
+    time: float
+    thumbnail: Thumbnail
+    """Of the picture that gave the body."""
+    colours: Vector
+    size: float
+    first: tuple[Body, Thumbnail, Boxes] | None
+    """The first body, its picture and the others in it, until this person has moved."""
+    velocity: Vector = field(default_factory=lambda: np.zeros(2))
+    sightings: int = 1
+    doubted: float | None = None
+    """Since when the detector has missed this person."""
+    stirred: Boxes | None = None
+    """Where something has moved since they were lost."""
+    next_search: float = float("-inf")
+    turn: int = 0
+    """Counts the searches that failed, each of which turns the picture."""
+    id: int | None = None
+
+    def shift(self, time: float) -> Vector:
+        return self.velocity * min(time - self.time, COAST_SECONDS)
+
+    def expected_box(self, time: float) -> Boxes:
+        return self.body.box + self.shift(time)[[0, 1, 0, 1]]
+
+    def whereabouts(self, time: float) -> Boxes:
+        if self.stirred is not None:
+            return self.stirred
+        return self.expected_box(min(time, self.time + VELOCITY_SECONDS))
+
+    def see(self, time: float, body: Body, thumbnail: Thumbnail, alone: bool) -> None:
+        elapsed = max(time - self.time, 1e-3)
+        measured = (body.center - self.body.center) / elapsed
+        weight = max(elapsed / (elapsed + VELOCITY_SECONDS), 1 / (self.sightings + 1))
+        self.velocity = self.velocity + weight * (measured - self.velocity)
+        self.size += weight * (body.size - self.size)
+        if alone:
+            weight = max(min(elapsed, 0.2) / COLOUR_SECONDS, 1 / (self.sightings + 1))
+            self.colours = self.colours + weight * (body.colours - self.colours)
+        if body.score:
+            self.doubted = None
+        body.origin = self.stirred = None
+        self.body, self.time, self.thumbnail = body, time, thumbnail
+        self.sightings += 1
+
+
+def match(time: float, bodies: Sequence[Body], people: Sequence[Person]) -> dict[Body, Person]:
+    """Each cost is a negative log-likelihood with a long tail, since people fall, and are covered."""
+    if not bodies or not people:
+        return {}
+    ages, sizes = np.array([(time - p.time, p.size) for p in people]).T
+    spreads = np.minimum(PLACE_SPREAD + SPREAD_PER_SECOND * ages, MAX_SPREAD)
+    expected = np.array([p.body.center + p.shift(time) for p in people])
+    leaps = np.square(np.array([b.center for b in bodies])[:, None] - expected).sum(-1)
+    growths = np.log(np.array([b.size for b in bodies])[:, None] / sizes)
+    colours = np.array([b.colours for b in bodies])[:, None] - np.array([p.colours for p in people])
+    costs = (
+        2 * np.log1p(leaps / np.square(2 * spreads * sizes))
+        + np.log(spreads / PLACE_SPREAD)
+        + np.log1p(np.square(growths / SIZE_SPREAD))
+        + 2 * np.log1p(np.square(colours).mean(-1) / (4 * COLOUR_SPREAD) ** 2)
+        - FOLLOWED_GAIN * np.array([[b.origin is p for p in people] for b in bodies])
+        + np.array([p.id is None for p in people])
+    )
+    gains = (MAX_COST - costs).clip(0)
+    pairs = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
+    return {bodies[row]: people[column] for row, column in pairs if gains[row, column]}

@@ -1,0 +1,149 @@
+"""MoveNet SinglePose (Votel and Li, 2021), on crops that have the shape of the body.
+
+The published graph reads a square, most of which is background, and spends a third of its time
+choosing among its heatmaps. Up to those it is all convolutions, so it is cut there, and run on any
+shape.
+"""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from math import pi
+from typing import Any
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from geovis_edge.data.skeleton import Skeleton
+from geovis_edge.tracking.boxes import Boxes
+from geovis_edge.video.lite_network import LiteNetwork
+from geovis_edge.video.pictures import Picture, Size, in_picture, window
+from geovis_edge.video.poses import BUST, Place, Pose
+
+HEADS = (b"center_0/", b"kpt_heatmap_0/", b"kpt_regress_0/", b"kpt_offset_0/")
+STRIDE = 4
+NEARNESS = np.float32(1.8)  # the graph divides each heatmap by the distance plus this
+LENGTH_MARGIN, SIDE_MARGIN = 1.15, 0.15  # in the box's longer side
+SHAPES = ((96, 192), (128, 192), (192, 192), (192, 128))
+SMALL_SHAPES = ((64, 128), (96, 128))
+SMALL_PIXELS = 110  # a box below this has no detail for a larger crop
+SURE_SCORE = 0.5
+# Its authors count a joint from a score of 0.2, and a stream counts it from 0.3.
+CONFIDENCE = (0, 0.2, 1), (0, 0.3, 1)
+JOINTS = np.arange(17)
+
+
+class MoveNet:
+    skeleton = Skeleton.of("coco17")
+
+    def __init__(self, content: bytes) -> None:
+        self._network = cache(partial(_of_size, _up_to_heads(content)))
+        self._network(SHAPES[0])
+
+    def __call__(
+        self, picture: Picture, places: Sequence[Place], crowd: Boxes
+    ) -> list[Pose | None]:
+        return [self._find(picture, place) for place in places]
+
+    def _find(self, picture: Picture, place: Place) -> Pose:
+        """Someone who lies is often found better in a crop that is turned to stand them up."""
+        left, top, right, bottom = place.box.tolist()
+        if right - left < 1.1 * (bottom - top):
+            return self._look(picture, place.box, 0)
+        first = _turns_of(place.earlier)
+        best = self._look(picture, place.box, first)
+        for turns in (0, 1, -1):
+            if turns != first and best.score < SURE_SCORE:
+                best = max(best, self._look(picture, place.box, turns), key=lambda p: p.score)
+        return best
+
+    def _look(self, picture: Picture, box: Boxes, turns: int) -> Pose:
+        left, top, right, bottom = box.tolist()
+        width, height = (bottom - top, right - left) if turns else (right - left, bottom - top)
+        longer = max(width, height, 1)
+        width, height = width + SIDE_MARGIN * longer, height + (LENGTH_MARGIN - 1) * longer
+        shapes = SMALL_SHAPES + SHAPES if longer < SMALL_PIXELS else SHAPES
+        fitting = (
+            s
+            for s in shapes
+            if min(s[0] / width, s[1] / height) >= 0.95 * max(s) / max(width, height)
+        )
+        size = min(fitting, key=lambda s: s[0] * s[1])
+        center = np.array([left + right, top + bottom]) / 2
+        affine = window(center, max(height, width * size[1] / size[0]), size, turns * pi / 2)
+        network = self._network(size)
+        points, scores = _decode(network.run(picture.cut(affine, size)), network.outputs)
+        keypoints = np.empty((len(JOINTS), 3))
+        keypoints[:, :2], keypoints[:, 2] = (
+            in_picture(points, affine),
+            np.interp(scores, *CONFIDENCE),
+        )
+        return Pose(keypoints, affine, clear=keypoints[BUST, 2].sum() >= 0.45 * len(BUST))
+
+
+def _turns_of(pose: Pose | None) -> int:
+    if pose is None or pose.next_window is None:
+        return 0
+    return round(np.arctan2(pose.next_window[1, 0], pose.next_window[0, 0]) / (pi / 2))
+
+
+def _decode(heads: list[NDArray[Any]], details: list[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The middlemost body, and for each joint the peak nearest to where that body expects it."""
+
+    def real(head: int, values: NDArray[Any]) -> NDArray[np.float32]:
+        scale, zero = details[head]["quantization"]
+        return np.asarray((values.astype(np.float32) - zero) * np.float32(scale or 1))
+
+    centers, heatmaps, guesses, offsets = heads
+    height, width, _ = centers.shape
+    rows, columns, nearness = _grid(height, width)
+    row, column = divmod(int((expit(real(0, centers[..., 0])) * nearness).argmax()), width)
+    y, x = real(2, guesses[row, column]).reshape(-1, 2).T[..., None, None]
+    coldness = 1 + np.exp(-real(1, np.ascontiguousarray(heatmaps.transpose(2, 0, 1))).clip(-30))
+    distances = np.sqrt(np.square(rows - (y + row)) + np.square(columns - (x + column)))
+    peaks = ((distances + NEARNESS) * coldness).reshape(len(JOINTS), -1).argmin(1)
+    peak_rows, peak_columns = np.divmod(peaks, width)
+    shifts = real(3, offsets.reshape(-1, len(JOINTS), 2)[peaks, JOINTS])
+    points = np.array([peak_columns, peak_rows]).T + shifts[:, ::-1]
+    return STRIDE * points, 1 / coldness[JOINTS, peak_rows, peak_columns]
+
+
+@cache
+def _grid(height: int, width: int) -> tuple[NDArray[np.float32], ...]:
+    rows, columns = np.arange(height, dtype=np.float32)[:, None], np.arange(width, dtype=np.float32)
+    return rows, columns, 1 / (np.hypot(rows - height / 2, columns - width / 2) + NEARNESS)
+
+
+def _up_to_heads(content: bytes) -> bytes:
+    model = schema.ModelT.InitFromPackedBuf(content, 0)
+    graph = model.subgraphs[0]
+    computed = [operator.outputs[0] for operator in graph.operators]
+    graph.outputs = [
+        max(tensor for tensor in computed if head in graph.tensors[tensor].name) for head in HEADS
+    ]
+    needed, kept = set(graph.outputs), []
+    for operator in reversed(graph.operators):
+        if needed.intersection(operator.outputs):
+            needed.update(operator.inputs)
+            kept.append(operator)
+    graph.operators, model.signatureDefs = kept[::-1], None
+    builder = flatbuffers.Builder(len(content))
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return bytes(builder.Output())
+
+
+def _of_size(content: bytes, size: Size) -> LiteNetwork:
+    """Only the input and each upsampling state a size. The views write into the file's copy."""
+    resized = bytearray(content)
+    model = schema.Model.GetRootAs(resized)
+    graph = model.Subgraphs(0)
+    shape = graph.Tensors(graph.Inputs(0)).ShapeAsNumpy()[1:3]
+    for operator in map(graph.Operators, range(graph.OperatorsLength())):
+        kind = model.OperatorCodes(operator.OpcodeIndex()).DeprecatedBuiltinCode()
+        if kind == schema.BuiltinOperator.RESIZE_BILINEAR:
+            target = model.Buffers(graph.Tensors(operator.Inputs(1)).Buffer()).DataAsNumpy()
+            target.view(np.int32)[:] = target.view(np.int32) * size[::-1] // shape
+    shape[:] = size[::-1]
+    return LiteNetwork(bytes(resized))
