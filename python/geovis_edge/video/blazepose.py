@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from geovis_edge.data.skeleton import Skeleton
-from geovis_edge.tracking.boxes import Boxes, extents, grown, intersections, overlaps
+from geovis_edge.tracking.boxes import Boxes, extents
 from geovis_edge.video.lite_network import LiteNetwork
 from geovis_edge.video.pictures import Affine, Picture, Pixels, covering, in_picture, window
-from geovis_edge.video.poses import BUST, Place, Pose
+from geovis_edge.video.poses import BUST, Place, Pose, cut_alone
 
 SIZE = (256, 256)
 MARGIN = 1.25  # it was trained on crops this much larger than the body
@@ -36,13 +36,11 @@ class BlazePose:
         return [self._find(picture, place, crowd) for place in places]
 
     def _find(self, picture: Picture, place: Place, crowd: Boxes) -> Pose | None:
-        box, earlier = place
-        near = intersections(grown(box, 0.25)[None], crowd)[0] > 0
-        neighbours = crowd[near & (overlaps(box[None], crowd)[0] < 0.7)]
+        box, earlier, _ = place
 
         def look(affine: Affine | None) -> Pose | None:
             assert affine is not None
-            return self._pose(_without(neighbours, box, picture.cut(affine, SIZE), affine), affine)
+            return self._pose(cut_alone(picture, affine, SIZE, box, crowd), affine)
 
         if earlier and (pose := look(earlier.next_window)):
             return pose
@@ -70,19 +68,6 @@ class BlazePose:
         following = window(points[CENTER], 2 * MARGIN * np.hypot(x, y), SIZE, np.arctan2(x, -y))
         # The network's visibility is near 1 even for a face that it imagines; its heat is not.
         return Pose(keypoints, following, clear=heat[BUST].mean() >= 0.65)
-
-
-def _without(neighbours: Boxes, box: Boxes, crop: Pixels, affine: Affine) -> Pixels:
-    """Grey out the neighbours, since the network mixes up the bodies in its crop."""
-    if len(neighbours):
-        rows, columns = np.ogrid[: SIZE[1], : SIZE[0]]
-        x, y = (a * columns + b * rows + c for a, b, c in affine)
-        own, *others = (
-            (left < x) & (x < right) & (top < y) & (y < bottom)
-            for left, top, right, bottom in grown(np.vstack([box, neighbours]), 0.05)
-        )
-        crop[np.any(others, axis=0) & ~own] = 128
-    return crop
 
 
 def _refined(points: NDArray[np.float32], heatmaps: NDArray[np.float32]) -> NDArray[np.float64]:

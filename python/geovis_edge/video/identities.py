@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from geovis_edge.tracking.boxes import Boxes
+from geovis_edge.tracking.boxes import Boxes, overlaps
 from geovis_edge.video.motion import Thumbnail
 from geovis_edge.video.pictures import Picture
 from geovis_edge.video.poses import Pose
 
 Vector = NDArray[np.float64]
 
+TRUSTED_SCORE = 0.35  # below it, the detector's box says more than the pose
+OVERLAP_GAIN = 2.0
 BANDS = 4  # of colour, from the shoulders to the knees
 # Brightness, and two differences of colour, which shade changes less and so count for more.
 OPPONENTS = np.array([[1, 1, 1], [4, -4, 0], [2, 2, -4]]).T / 3
@@ -25,6 +27,7 @@ MAX_COST = 9.0
 FOLLOWED_GAIN = 1.0
 VELOCITY_SECONDS = 0.5
 COLOUR_SECONDS = 1.5
+RESTING_SPEED = 0.15  # body sizes a second
 COAST_SECONDS = 1.5  # a hidden person has more often stopped than kept going
 
 
@@ -48,7 +51,7 @@ class Body:
         cls, picture: Picture, box: Boxes, pose: Pose | None, score: float, origin: "Person | None"
     ) -> "Body":
         left, top, right, bottom = box.tolist()
-        if pose:
+        if pose and (pose.score >= TRUSTED_SCORE or not score):
             (x, y), (hip_x, hip_y) = pose.trunk
         else:
             x = hip_x = (left + right) / 2
@@ -77,6 +80,7 @@ class Person:
     """The first body, its picture and the others in it, until this person has moved."""
     velocity: Vector = field(default_factory=lambda: np.zeros(2))
     sightings: int = 1
+    credible: bool = False
     doubted: float | None = None
     """Since when the detector has missed this person."""
     stirred: Boxes | None = None
@@ -85,6 +89,10 @@ class Person:
     turn: int = 0
     """Counts the searches that failed, each of which turns the picture."""
     id: int | None = None
+
+    @property
+    def at_rest(self) -> bool:
+        return self.sightings > 1 and hypot(*self.velocity) < RESTING_SPEED * self.size
 
     def shift(self, time: float) -> Vector:
         return self.velocity * min(time - self.time, COAST_SECONDS)
@@ -114,7 +122,7 @@ class Person:
 
 
 def match(time: float, bodies: Sequence[Body], people: Sequence[Person]) -> dict[Body, Person]:
-    """Each cost is a negative log-likelihood with a long tail, since people fall, and are covered."""
+    """Costs are negative log-likelihoods with long tails, since people fall and are covered."""
     if not bodies or not people:
         return {}
     ages, sizes = np.array([(time - p.time, p.size) for p in people]).T
@@ -129,6 +137,13 @@ def match(time: float, bodies: Sequence[Body], people: Sequence[Person]) -> dict
         + np.log1p(np.square(growths / SIZE_SPREAD))
         + 2 * np.log1p(np.square(colours).mean(-1) / (4 * COLOUR_SPREAD) ** 2)
         - FOLLOWED_GAIN * np.array([[b.origin is p for p in people] for b in bodies])
+        - OVERLAP_GAIN
+        * (
+            overlaps(
+                np.array([b.box for b in bodies]), np.array([p.expected_box(time) for p in people])
+            )
+            - 0.5
+        )
         + np.array([p.id is None for p in people])
     )
     gains = (MAX_COST - costs).clip(0)

@@ -12,7 +12,7 @@ from geovis_edge.video.pictures import Picture
 THUMBNAIL_SIDE = 192
 CHANGED_LEVEL = 24  # of 255, above the noise of a sensor and of compression
 MIN_CHANGED_LEVEL = 10
-MOVING_CELLS = 8
+MOVING_CELLS = 6
 
 Cells = NDArray[np.bool_]
 
@@ -26,13 +26,16 @@ class Thumbnail:
         self.planes = picture.scaled((width, height), planar=True)
         # In the dark, a person differs little from what is behind them.
         brightest = int(self.planes[1, ::8, ::8].max())
-        self.level = max(MIN_CHANGED_LEVEL, min(CHANGED_LEVEL, brightest // 7))
+        self.level = max(MIN_CHANGED_LEVEL, min(CHANGED_LEVEL, brightest // 5))
 
     def changes(self, earlier: NDArray[np.uint8], box: Boxes | None = None) -> Cells:
         """Which cells differ from earlier planes, in the whole picture or in a box."""
         cells = (slice(None), *(() if box is None else self.cells(box)))
         now, then = self.planes[cells], earlier[cells]
-        return np.asarray((np.maximum(now, then) - np.minimum(now, then)).max(0) > self.level)
+        changed: Cells = (np.maximum(now, then) - np.minimum(now, then)).max(0) > self.level
+        changed[1:] &= changed[:-1]  # noise strikes single cells
+        changed[:1] = False
+        return changed
 
     def changed_share(self, earlier: "Thumbnail", box: Boxes) -> float:
         changes = self.changes(earlier.planes, box)

@@ -7,7 +7,7 @@ shape.
 
 from collections.abc import Sequence
 from functools import cache, partial
-from math import pi
+from math import dist, pi
 from typing import Any
 
 import flatbuffers
@@ -19,20 +19,24 @@ from scipy.special import expit
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.tracking.boxes import Boxes
 from geovis_edge.video.lite_network import LiteNetwork
-from geovis_edge.video.pictures import Picture, Size, in_picture, window
-from geovis_edge.video.poses import BUST, Place, Pose
+from geovis_edge.video.pictures import Affine, Picture, Pixels, Size, covering, in_picture, window
+from geovis_edge.video.poses import BUST, Place, Pose, cut_alone
 
 HEADS = (b"center_0/", b"kpt_heatmap_0/", b"kpt_regress_0/", b"kpt_offset_0/")
 STRIDE = 4
 NEARNESS = np.float32(1.8)  # the graph divides each heatmap by the distance plus this
-LENGTH_MARGIN, SIDE_MARGIN = 1.15, 0.15  # in the box's longer side
-SHAPES = ((96, 192), (128, 192), (192, 192), (192, 128))
-SMALL_SHAPES = ((64, 128), (96, 128))
-SMALL_PIXELS = 110  # a box below this has no detail for a larger crop
-SURE_SCORE = 0.5
+# Margins, in the box's longer side. A detector's box often leaves out a raised arm.
+MARGIN, HEADROOM, SQUARE_MARGIN = 0.075, 0.18, 0.15
+SQUARE = (192, 192)
+SMALL = ((64, 128), (96, 128))
+USUAL = ((96, 192), (128, 192), (192, 128))
+DETAILED = ((96, 256), (128, 256), (160, 256))
+SMALL_PIXELS, DETAILED_PIXELS = 110, 150  # a smaller box has no detail for a larger crop
+WEAK_SCORE, SURE_SCORE = 0.4, 0.5
 # Its authors count a joint from a score of 0.2, and a stream counts it from 0.3.
 CONFIDENCE = (0, 0.2, 1), (0, 0.3, 1)
-JOINTS = np.arange(17)
+JOINTS, WRISTS = np.arange(17), (9, 10)
+FOUND_HEAT = 0.28
 
 
 class MoveNet:
@@ -40,47 +44,61 @@ class MoveNet:
 
     def __init__(self, content: bytes) -> None:
         self._network = cache(partial(_of_size, _up_to_heads(content)))
-        self._network(SHAPES[0])
+        self._network(USUAL[0])
 
     def __call__(
         self, picture: Picture, places: Sequence[Place], crowd: Boxes
     ) -> list[Pose | None]:
-        return [self._find(picture, place) for place in places]
+        return [self._find(picture, place, crowd) for place in places]
 
-    def _find(self, picture: Picture, place: Place) -> Pose:
+    def _find(self, picture: Picture, place: Place, crowd: Boxes) -> Pose:
         """Someone who lies is often found better in a crop that is turned to stand them up."""
         left, top, right, bottom = place.box.tolist()
-        if right - left < 1.1 * (bottom - top):
-            return self._look(picture, place.box, 0)
-        first = _turns_of(place.earlier)
-        best = self._look(picture, place.box, first)
-        for turns in (0, 1, -1):
-            if turns != first and best.score < SURE_SCORE:
-                best = max(best, self._look(picture, place.box, turns), key=lambda p: p.score)
+        lying = right - left > 1.1 * (bottom - top)
+        first = _turns_of(place.earlier) if lying else 0
+
+        def look(affine: Affine, size: Size) -> Pose:
+            return self._pose(cut_alone(picture, affine, size, place.box, crowd), affine)
+
+        best = look(*_fitted_window(place, first))
+        if lying:
+            others = [_fitted_window(place, turns) for turns in (0, 1, -1) if turns != first]
+        elif best.score < WEAK_SCORE and bottom - top >= DETAILED_PIXELS:
+            others = [(covering(place.box, SQUARE, 1 + 2 * SQUARE_MARGIN), SQUARE)]
+        else:
+            others = []
+        for other in others:
+            if best.score < SURE_SCORE:
+                best = max(best, look(*other), key=lambda pose: pose.score)
         return best
 
-    def _look(self, picture: Picture, box: Boxes, turns: int) -> Pose:
-        left, top, right, bottom = box.tolist()
-        width, height = (bottom - top, right - left) if turns else (right - left, bottom - top)
-        longer = max(width, height, 1)
-        width, height = width + SIDE_MARGIN * longer, height + (LENGTH_MARGIN - 1) * longer
-        shapes = SMALL_SHAPES + SHAPES if longer < SMALL_PIXELS else SHAPES
-        fitting = (
-            s
-            for s in shapes
-            if min(s[0] / width, s[1] / height) >= 0.95 * max(s) / max(width, height)
-        )
-        size = min(fitting, key=lambda s: s[0] * s[1])
-        center = np.array([left + right, top + bottom]) / 2
-        affine = window(center, max(height, width * size[1] / size[0]), size, turns * pi / 2)
-        network = self._network(size)
-        points, scores = _decode(network.run(picture.cut(affine, size)), network.outputs)
+    def _pose(self, crop: Pixels, affine: Affine) -> Pose:
+        network = self._network((crop.shape[1], crop.shape[0]))
+        points, scores = _decode(network.run(crop), network.outputs)
         keypoints = np.empty((len(JOINTS), 3))
         keypoints[:, :2], keypoints[:, 2] = (
             in_picture(points, affine),
             np.interp(scores, *CONFIDENCE),
         )
-        return Pose(keypoints, affine, clear=keypoints[BUST, 2].sum() >= 0.45 * len(BUST))
+        return Pose(keypoints, affine, clear=keypoints[BUST, 2].sum() >= 0.55 * len(BUST))
+
+
+def _fitted_window(place: Place, turns: int) -> tuple[Affine, Size]:
+    """The smallest crop that suits the body. Hands matter most when it is at rest."""
+    left, top, right, bottom = place.box.tolist()
+    width, height = (bottom - top, right - left) if turns else (right - left, bottom - top)
+    longer = max(width, height, 1)
+    sizes = SMALL if longer < SMALL_PIXELS else USUAL
+    headroom = 0.0
+    if place.at_rest and height >= max(DETAILED_PIXELS, 1.5 * width) and not turns:
+        sizes, headroom = DETAILED, HEADROOM * longer
+    width, height = width + 2 * MARGIN * longer, height + 2 * MARGIN * longer + headroom
+    fitting = (
+        s for s in sizes if min(s[0] / width, s[1] / height) >= 0.95 * max(s) / max(width, height)
+    )
+    size = next(fitting, SQUARE)
+    center = np.array([left + right, top + bottom - headroom]) / 2
+    return window(center, max(height, width * size[1] / size[0]), size, turns * pi / 2), size
 
 
 def _turns_of(pose: Pose | None) -> int:
@@ -104,10 +122,25 @@ def _decode(heads: list[NDArray[Any]], details: list[Any]) -> tuple[NDArray[Any]
     coldness = 1 + np.exp(-real(1, np.ascontiguousarray(heatmaps.transpose(2, 0, 1))).clip(-30))
     distances = np.sqrt(np.square(rows - (y + row)) + np.square(columns - (x + column)))
     peaks = ((distances + NEARNESS) * coldness).reshape(len(JOINTS), -1).argmin(1)
+    for wrist in WRISTS:
+        if coldness[wrist].flat[peaks[wrist]] > 1 / FOUND_HEAT:
+            peaks[wrist] = _hottest_in_reach(wrist, peaks, coldness)
     peak_rows, peak_columns = np.divmod(peaks, width)
     shifts = real(3, offsets.reshape(-1, len(JOINTS), 2)[peaks, JOINTS])
     points = np.array([peak_columns, peak_rows]).T + shifts[:, ::-1]
     return STRIDE * points, 1 / coldness[JOINTS, peak_rows, peak_columns]
+
+
+def _hottest_in_reach(wrist: int, peaks: NDArray[Any], coldness: NDArray[Any]) -> int:
+    """The body's guess is far off for an arm in an unusual place, which its heatmap still shows."""
+    hottest, width = int(coldness[wrist].argmin()), coldness.shape[2]
+    shoulder, hip, other, here = (
+        divmod(int(cell), width)
+        for cell in (peaks[wrist - 4], peaks[wrist + 2], peaks[sum(WRISTS) - wrist], hottest)
+    )
+    trunk = dist(shoulder, hip)
+    fits = dist(here, shoulder) < 1.3 * trunk and dist(here, other) > 0.3 * trunk
+    return hottest if fits and coldness[wrist].flat[hottest] < 1 / FOUND_HEAT else int(peaks[wrist])
 
 
 @cache

@@ -14,9 +14,11 @@ from geovis_edge.video.pictures import Picture
 from geovis_edge.video.poses import Place, Pose, PoseNetwork
 
 NEW_SCORE = 0.35  # the detector's, to start a track
+HEAD_SCORE = 0.7
 MIN_POSE_SCORE = 0.25  # within a detector's box
 FOLLOW_SCORE = 0.4  # without one
 STRAY_SCORE = 0.5
+TANGLED = 0.5
 SAME_BOX = 0.3
 SAME_BODY = 0.05  # trunks this close, in body sizes, are one person found twice
 STILL_SHARE = 0.002
@@ -37,6 +39,7 @@ class People:
         self._network, self._skip_still = network, skip_still
         self.known: list[Person] = []
         self.count = 0
+        self.tangled = False
         """Ids given so far."""
         self.unsettled = False
         """Whether the detector should look again soon."""
@@ -85,7 +88,7 @@ class People:
                 seen.see(time, body, thumbnail, alone=not touching[row].any())
                 if seen.first and _has_moved(seen, thumbnail, others):
                     seen.first = None
-            elif body.score >= NEW_SCORE and body.pose:
+            elif body.score >= NEW_SCORE:
                 first = body, thumbnail, others
                 self.known.append(Person(body, time, thumbnail, body.colours, body.size, first))
         self.unsettled = bool(touching.any()) or (self.unsettled and not complete)
@@ -95,10 +98,14 @@ class People:
                 continue
             if complete and not person.body.score and person.doubted is None:
                 person.doubted = time
-            if person.id is None and self._is_credible(person, picture):
+            person.credible = person.credible or _is_credible(person.body, picture)
+            if person.id is None and person.credible and not person.first:
                 self.count += 1
                 person.id = self.count
             self.unsettled |= _is_doubtful(person) or (person.id is None and not person.first)
+        self.tangled = any(
+            t and (not b.pose or b.pose.score < TANGLED) for t, b in zip(touching.any(1), bodies)
+        )
         self._trace_lost(time, thumbnail, crowd)
         self._time, self._thumbnail = time, thumbnail
 
@@ -153,16 +160,16 @@ class People:
                 if (owner := owners.get(row)) in still:
                     owner.body.score, owner.doubted = score, None
                 elif owner or score >= NEW_SCORE:
-                    asked.append((Place(box), score, None))
+                    asked.append((Place(box, None, bool(owner and owner.at_rest)), score, None))
                     rows.append(row)
         poses: Sequence[Pose | None] = []
         if self._network:
             for person, box in zip(followed, expected, strict=True):
                 if person not in boxed and person not in still:
-                    asked.append((Place(box, person.body.pose), 0.0, person))
+                    asked.append((Place(box, person.body.pose, person.at_rest), 0.0, person))
             for person in self.known:
                 if person.stirred is not None and person not in boxed:
-                    asked.append((Place(person.stirred), 0.0, person))
+                    asked.append((Place(person.stirred, None, False), 0.0, person))
             places = [place for place, *_ in asked]
             crowd = np.reshape([each.box for each in places + [p.body for p in still]], (-1, 4))
             poses = self._network(picture, places, crowd) if places else []
@@ -192,12 +199,16 @@ class People:
             return RETRY_SECONDS if person.time < self._time else KEEP_SECONDS
         return KEEP_SECONDS if _is_whole(person.body.box, picture) else EDGE_KEEP_SECONDS
 
-    def _is_credible(self, person: Person, picture: Picture) -> bool:
-        """Enough for an id. A box at the picture's edge may hold a lone arm."""
-        pose = person.body.pose
-        return bool(
-            not person.first and pose and (pose.clear or _is_whole(person.body.box, picture))
-        )
+
+def _is_credible(body: Body, picture: Picture) -> bool:
+    """Enough for an id. A box that the top or a side of the picture cuts may hold a lone arm."""
+    if not body.score or not body.pose:
+        return False
+    left, top, right, _ = body.box.tolist()
+    has_head = min(left, top, picture.size[0] - right) > 0.03 * body.size
+    return (
+        body.pose.clear or _is_whole(body.box, picture) or (has_head and body.score >= HEAD_SCORE)
+    )
 
 
 def _boxes(bodies: list[Body]) -> Boxes:

@@ -21,6 +21,7 @@ Levels = tuple[Sequence[float], Sequence[float]]
 IMAGENET: Levels = ((123.675, 116.28, 103.53), (58.395, 57.12, 57.375))
 UNIT: Levels = ((0, 0, 0), (255, 255, 255))
 RAW: Levels = ((0, 0, 0), (1, 1, 1))
+CORNERS = np.array([[0, 1], [2, 1], [0, 3], [2, 3]])
 RGB: list[list[float]] = np.eye(3, 4).tolist()
 
 
@@ -101,6 +102,6 @@ def in_picture(points: NDArray[np.floating], affine: Affine) -> NDArray[np.float
 
 
 def boxes_in_picture(boxes: Boxes, affine: Affine) -> Boxes:
-    """The same for boxes, from a crop that is turned by quarters at most."""
-    corners = in_picture(boxes.reshape(-1, 2, 2), affine)
+    """The same for boxes. Those of a slanted crop grow, to hold their corners."""
+    corners = in_picture(boxes[:, CORNERS], affine)
     return np.hstack([corners.min(1), corners.max(1)])

@@ -12,7 +12,7 @@ from PIL import Image
 from geovis_edge._engine import LEAST_CONFIDENCE
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.tracking.boxes import Boxes
-from geovis_edge.video.pictures import Affine, Picture
+from geovis_edge.video.pictures import Affine, Picture, Pixels, Size, boxes_in_picture
 
 BUST = [0, 3, 4, 5, 6]  # nose, ears and shoulders, in COCO's order
 TRUNK = np.eye(17)[[5, 11]] / 2 + np.eye(17)[[6, 12]] / 2
@@ -54,6 +54,23 @@ class Place(NamedTuple):
     box: Boxes
     earlier: Pose | None = None
     """Their pose in the picture before, if the box comes from it."""
+    at_rest: bool = True
+
+
+def cut_alone(picture: Picture, affine: Affine, size: Size, box: Boxes, crowd: Boxes) -> Pixels:
+    """A crop in which the others' boxes are grey, since a network mixes up the bodies in it."""
+    crop = picture.cut(affine, size)
+    if len(crowd) < 2:
+        return crop
+    (a, b, x), (c, d, y) = affine.tolist()
+    inverse = np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]) / (a * d - b * c)
+    boxes = boxes_in_picture(np.vstack([box, crowd]), inverse).clip(0, size * 2).astype(int)
+    own, *others = (np.s_[top:bottom, left:right] for left, top, right, bottom in boxes.tolist())
+    kept = crop[own].copy()
+    for other in others:
+        crop[other] = 128
+    crop[own] = kept
+    return crop
 
 
 class PoseNetwork(Protocol):
@@ -90,6 +107,6 @@ class UsersPoses:
             self._estimator.window_around(box)
             if earlier is None or earlier.next_window is None
             else earlier.next_window
-            for box, earlier in places
+            for box, earlier, _ in places
         ]
         return self._estimator([picture.image()] * len(windows), windows)
