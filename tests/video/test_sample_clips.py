@@ -16,8 +16,9 @@ def shops(shared_data):
 
 def test_an_arm_on_the_far_side_of_the_body_keeps_its_wrist(shared_data):
     shop = gv.read_video(shared_data / SHOP, threads=1)
-    # Read off the picture: the man stands side on, with his far hand on the crockery.
-    for frame in (frame for frame in shop if 0.1 < frame.time < 1.1):
+    # Read off the picture: the man stands side on, with his far hand on the crockery. He first
+    # moves, and so counts, at 0.5 s.
+    for frame in (frame for frame in shop if 0.6 < frame.time < 1.1):
         joints = frame.keypoints.reshape(-1, 3)
         gaps = np.linalg.norm(joints[visible_joints(joints), :2] - (250, 122), axis=1)
         assert gaps.min() < 15
@@ -25,15 +26,13 @@ def test_an_arm_on_the_far_side_of_the_body_keeps_its_wrist(shared_data):
 
 def test_a_passer_by_does_not_take_the_id_of_the_shopper_whom_she_covers(shops):
     ids = [list(shoppers(shop).values()) for shop in shops]
-    assert sum(any(len(names) > 1 for names in each) for each in ids) <= 1
-    assert ids.count([{"man"}, {"woman"}, {"passer-by"}]) >= 4
+    assert [sorted(map(list, each)) for each in ids].count([["man"], ["passer-by"], ["woman"]]) >= 6
 
 
-# The offline model misses it in about one run in four.
-@pytest.mark.parametrize(("model", "least"), [("tabletop", 6), ("tabletop-offline", 2)])
-def test_the_shopper_at_the_top_shelf_reaches_and_the_passer_by_does_not(shops, model, least):
+@pytest.mark.parametrize("model", ["tabletop", "tabletop-offline"])
+def test_the_shopper_at_the_top_shelf_reaches_and_the_passer_by_does_not(shops, model):
     recognizer = gv.Recognizer(model)
-    assert sum(finds_the_reach(recognizer, shop) for shop in shops) >= least
+    assert sum(finds_the_reach(recognizer, shop) for shop in shops) >= 6
     for shop in shops:
         passing = [i for i, names in shoppers(shop).items() if names == {"passer-by"}]
         assert all(s.label == "idle" for s in recognizer.recognize(shop) if s.id in passing)

@@ -22,7 +22,7 @@ TANGLED = 0.5
 SAME_BOX = 0.3
 SAME_BODY = 0.05  # trunks this close, in body sizes, are one person found twice
 STILL_SHARE = 0.002
-MOVED_SHARE = 0.02
+MOVED_SHARE = 0.004
 RETRY_SECONDS = 0.5
 STRONG_SCORE = 0.55  # more than a network gives to furniture
 DOUBT_SECONDS = 1.5
@@ -104,7 +104,8 @@ class People:
                 person.id = self.count
             self.unsettled |= _is_doubtful(person) or (person.id is None and not person.first)
         self.tangled = any(
-            t and (not b.pose or b.pose.score < TANGLED) for t, b in zip(touching.any(1), bodies)
+            t and (not b.pose or b.pose.score < TANGLED)
+            for t, b in zip(touching.any(1), bodies, strict=False)
         )
         self._trace_lost(time, thumbnail, crowd)
         self._time, self._thumbnail = time, thumbnail
@@ -113,7 +114,7 @@ class People:
         return [p for p in self.known if p.time == self._time and p.id and p.body.pose]
 
     def figures(self) -> int:
-        return sum(p.time == self._time and p.first is not None for p in self.known)
+        return sum(p.time == self._time and p.credible and p.id is None for p in self.known)
 
     def _trace_lost(self, time: float, now: Thumbnail, crowd: Boxes) -> None:
         """Someone who falls outruns their crop, but leaves a trail of motion."""
@@ -255,4 +256,4 @@ def _has_moved(person: Person, now: Thumbnail, others: Boxes) -> bool:
         return False
     after, before = (each.planes[1][cells][free] + 8.0 for each in (now, then))
     changes = abs(after - before * np.median(after / before)) > now.level
-    return bool(changes.mean() > MOVED_SHARE)
+    return bool(changes.sum() > 3 + MOVED_SHARE * changes.size)
