@@ -19,7 +19,16 @@ from scipy.special import expit
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.tracking.boxes import Boxes
 from geovis_edge.video.lite_network import LiteNetwork
-from geovis_edge.video.pictures import Affine, Picture, Pixels, Size, covering, in_picture, window
+from geovis_edge.video.pictures import (
+    Affine,
+    Picture,
+    Pixels,
+    Size,
+    covering,
+    in_picture,
+    inverse,
+    window,
+)
 from geovis_edge.video.poses import BUST, Place, Pose, cut_alone
 
 HEADS = (b"center_0/", b"kpt_heatmap_0/", b"kpt_regress_0/", b"kpt_offset_0/")
@@ -37,6 +46,10 @@ WEAK_SCORE, SURE_SCORE = 0.4, 0.5
 CONFIDENCE = (0, 0.2, 1), (0, 0.3, 1)
 JOINTS, WRISTS = np.arange(17), (9, 10)
 FOUND_HEAT = 0.28
+LOYALTY = 1.5
+
+Hands = dict[int, NDArray[np.float64]]
+"""By joint."""
 
 
 class MoveNet:
@@ -55,10 +68,11 @@ class MoveNet:
         """Someone who lies is often found better in a crop that is turned to stand them up."""
         left, top, right, bottom = place.box.tolist()
         lying = right - left > 1.1 * (bottom - top)
+        hands = _resting_hands(place)
         first = _turns_of(place.earlier) if lying else 0
 
         def look(affine: Affine, size: Size) -> Pose:
-            return self._pose(cut_alone(picture, affine, size, place.box, crowd), affine)
+            return self._pose(cut_alone(picture, affine, size, place.box, crowd), affine, hands)
 
         best = look(*_fitted_window(place, first))
         if lying:
@@ -72,15 +86,24 @@ class MoveNet:
                 best = max(best, look(*other), key=lambda pose: pose.score)
         return best
 
-    def _pose(self, crop: Pixels, affine: Affine) -> Pose:
+    def _pose(self, crop: Pixels, affine: Affine, hands: Hands) -> Pose:
         network = self._network((crop.shape[1], crop.shape[0]))
-        points, scores = _decode(network.run(crop), network.outputs)
+        cells = {j: in_picture(xy, inverse(affine)) / STRIDE for j, xy in hands.items()}
+        points, scores = _decode(network.run(crop), network.outputs, cells)
         keypoints = np.empty((len(JOINTS), 3))
         keypoints[:, :2], keypoints[:, 2] = (
             in_picture(points, affine),
             np.interp(scores, *CONFIDENCE),
         )
         return Pose(keypoints, affine, clear=keypoints[BUST, 2].sum() >= 0.55 * len(BUST))
+
+
+def _resting_hands(place: Place) -> Hands:
+    """Where the wrists of someone at rest just were."""
+    if not place.earlier or not place.at_rest:
+        return {}
+    joints = place.earlier.keypoints
+    return {wrist: joints[wrist, :2] for wrist in WRISTS if joints[wrist, 2] >= CONFIDENCE[1][1]}
 
 
 def _fitted_window(place: Place, turns: int) -> tuple[Affine, Size]:
@@ -90,8 +113,12 @@ def _fitted_window(place: Place, turns: int) -> tuple[Affine, Size]:
     longer = max(width, height, 1)
     sizes = SMALL if longer < SMALL_PIXELS else USUAL
     headroom = 0.0
-    if place.at_rest and height >= max(DETAILED_PIXELS, 1.5 * width) and not turns:
-        sizes, headroom = DETAILED, HEADROOM * longer
+    if place.at_rest and longer >= SMALL_PIXELS and height > width and not turns:
+        headroom = HEADROOM * longer
+        for _, y in _resting_hands(place).values():
+            headroom = max(headroom, min(top - y + MARGIN * longer, 2 * HEADROOM * longer))
+        if height >= max(DETAILED_PIXELS, 1.5 * width):
+            sizes = DETAILED
     width, height = width + 2 * MARGIN * longer, height + 2 * MARGIN * longer + headroom
     fitting = (
         s for s in sizes if min(s[0] / width, s[1] / height) >= 0.95 * max(s) / max(width, height)
@@ -107,7 +134,9 @@ def _turns_of(pose: Pose | None) -> int:
     return round(np.arctan2(pose.next_window[1, 0], pose.next_window[0, 0]) / (pi / 2))
 
 
-def _decode(heads: list[NDArray[Any]], details: list[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+def _decode(
+    heads: list[NDArray[Any]], details: list[Any], hands: Hands
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """The middlemost body, and for each joint the peak nearest to where that body expects it."""
 
     def real(head: int, values: NDArray[Any]) -> NDArray[np.float32]:
@@ -122,6 +151,12 @@ def _decode(heads: list[NDArray[Any]], details: list[Any]) -> tuple[NDArray[Any]
     coldness = 1 + np.exp(-real(1, np.ascontiguousarray(heatmaps.transpose(2, 0, 1))).clip(-30))
     distances = np.sqrt(np.square(rows - (y + row)) + np.square(columns - (x + column)))
     peaks = ((distances + NEARNESS) * coldness).reshape(len(JOINTS), -1).argmin(1)
+    for wrist, (x, y) in hands.items():
+        # A hidden or doubtful hand would leap from one weak peak to another.
+        cold = coldness[wrist]
+        near = ((np.hypot(rows - y, columns - x) + NEARNESS) * cold).argmin()
+        if cold.flat[near] < LOYALTY * cold.flat[peaks[wrist]]:
+            peaks[wrist] = near
     for wrist in WRISTS:
         if coldness[wrist].flat[peaks[wrist]] > 1 / FOUND_HEAT:
             peaks[wrist] = _hottest_in_reach(wrist, peaks, coldness)

@@ -161,16 +161,16 @@ class People:
                 if (owner := owners.get(row)) in still:
                     owner.body.score, owner.doubted = score, None
                 elif owner or score >= NEW_SCORE:
-                    asked.append((Place(box, None, bool(owner and owner.at_rest)), score, None))
+                    asked.append((_place(box, owner), score, None))
                     rows.append(row)
         poses: Sequence[Pose | None] = []
         if self._network:
             for person, box in zip(followed, expected, strict=True):
                 if person not in boxed and person not in still:
-                    asked.append((Place(box, person.body.pose, person.at_rest), 0.0, person))
+                    asked.append((_place(box, person), 0.0, person))
             for person in self.known:
                 if person.stirred is not None and person not in boxed:
-                    asked.append((Place(person.stirred, None, False), 0.0, person))
+                    asked.append((_place(person.stirred, None), 0.0, person))
             places = [place for place, *_ in asked]
             crowd = np.reshape([each.box for each in places + [p.body for p in still]], (-1, 4))
             poses = self._network(picture, places, crowd) if places else []
@@ -210,6 +210,10 @@ def _is_credible(body: Body, picture: Picture) -> bool:
     return (
         body.pose.clear or _is_whole(body.box, picture) or (has_head and body.score >= HEAD_SCORE)
     )
+
+
+def _place(box: Boxes, person: Person | None) -> Place:
+    return Place(box, person.body.pose, person.at_rest) if person else Place(box, None, False)
 
 
 def _boxes(bodies: list[Body]) -> Boxes:

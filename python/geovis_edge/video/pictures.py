@@ -96,6 +96,11 @@ def covering(box: Boxes, size: Size, margin: float = 1.0) -> Affine:
     return window(centers(box), margin * max(height, width * size[1] / size[0]), size)
 
 
+def inverse(affine: Affine) -> Affine:
+    (a, b, x), (c, d, y) = affine.tolist()
+    return np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]) / (a * d - b * c)
+
+
 def in_picture(points: NDArray[np.floating], affine: Affine) -> NDArray[np.float64]:
     """Take (..., 2) from a crop back to its picture."""
     return np.asarray(points @ affine[:, :2].T + affine[:, 2])

@@ -12,7 +12,7 @@ from PIL import Image
 from geovis_edge._engine import LEAST_CONFIDENCE
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.tracking.boxes import Boxes
-from geovis_edge.video.pictures import Affine, Picture, Pixels, Size, boxes_in_picture
+from geovis_edge.video.pictures import Affine, Picture, Pixels, Size, boxes_in_picture, inverse
 
 BUST = [0, 3, 4, 5, 6]  # nose, ears and shoulders, in COCO's order
 TRUNK = np.eye(17)[[5, 11]] / 2 + np.eye(17)[[6, 12]] / 2
@@ -53,7 +53,7 @@ class Place(NamedTuple):
 
     box: Boxes
     earlier: Pose | None = None
-    """Their pose in the picture before, if the box comes from it."""
+    """Their pose in the picture before."""
     at_rest: bool = True
 
 
@@ -62,9 +62,7 @@ def cut_alone(picture: Picture, affine: Affine, size: Size, box: Boxes, crowd: B
     crop = picture.cut(affine, size)
     if len(crowd) < 2:
         return crop
-    (a, b, x), (c, d, y) = affine.tolist()
-    inverse = np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]) / (a * d - b * c)
-    boxes = boxes_in_picture(np.vstack([box, crowd]), inverse).clip(0, size * 2).astype(int)
+    boxes = boxes_in_picture(np.vstack([box, crowd]), inverse(affine)).clip(0, size * 2).astype(int)
     own, *others = (np.s_[top:bottom, left:right] for left, top, right, bottom in boxes.tolist())
     kept = crop[own].copy()
     for other in others:

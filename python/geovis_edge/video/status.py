@@ -30,6 +30,7 @@ class Status:
     """Those in view who look like people, but have never moved."""
     objects: int | None = None
     """None when objects are not looked for."""
+    online: bool = True
     reason: str | None = None
     """Why the source is offline."""
     since: float = field(default_factory=clock.time)
@@ -42,16 +43,12 @@ class Status:
     """The newest picture analysed, as it was decoded."""
 
     @property
-    def online(self) -> bool:
-        return self.reason is None
-
-    @property
     def picture(self) -> "Image.Image | None":
         return view.image() if (view := self.view) else None
 
     def report(self, reason: str | None) -> None:
         if reason != self.reason:
-            self.reason, self.since = reason, clock.time()
+            self.reason, self.online, self.since = reason, reason is None, clock.time()
 
     def summary(self) -> str:
         """One line on what was found."""
