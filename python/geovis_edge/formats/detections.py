@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from geovis_edge._engine import LEAST_CONFIDENCE, FrameChecker
 from geovis_edge.data.chunk import Chunk, Floats, Sightings
@@ -27,10 +27,14 @@ _BODY_OF_WHOLE_BODY = {133: "coco17", 136: "halpe26"}
 class Detection(NamedTuple):
     """A skeleton (joints, 3) or a box (4,)."""
 
-    values: ArrayLike
+    values: NDArray[Any] | tuple[float, ...]
     id: Id | None = None
     name: str | None = None
     score: float = 1.0
+
+    @property
+    def is_skeleton(self) -> bool:
+        return isinstance(self.values, np.ndarray) and self.values.ndim == 2
 
 
 @dataclass
@@ -59,13 +63,13 @@ class Detections:
         numbers = sorted(self.frames)
         times = np.array(numbers, np.float64) / (1 if self.in_seconds else fps)
         frames = [self.frames[number] for number in numbers]
-        people = [[row for row in rows if np.ndim(row.values) == 2] for rows in frames]
+        people = [[row for row in rows if row.is_skeleton] for rows in frames]
         has_people = any(people)
         objects = [
-            [r for r in rows if np.ndim(r.values) == 1 and not (has_people and is_person(r.name))]
+            [r for r in rows if not (r.is_skeleton or (has_people and is_person(r.name)))]
             for rows in frames
         ]
-        layout = self._skeleton({len(r.values) for rows in people for r in rows}, skeleton)  # type: ignore[arg-type]
+        layout = self._skeleton({len(r.values) for rows in people for r in rows}, skeleton)
         joints = self._joints([row.values for rows in people for row in rows], size, len(layout))
         boxes = np.array([r.values for rows in objects for r in rows], np.float32).reshape(-1, 4)
         boxes *= size * 2 if self.in_fractions else 1
