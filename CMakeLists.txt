@@ -14,7 +14,7 @@ if(GEOVIS_SANITIZE)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS csrc/*/*.cc)
-file(GLOB kernels CONFIGURE_DEPENDS csrc/ops/*_cpu.cc)
+file(GLOB kernels CONFIGURE_DEPENDS csrc/ops/*_cpu.cc csrc/stream/*_cpu.cc)
 list(REMOVE_ITEM sources ${kernels})
 list(FILTER sources EXCLUDE REGEX "/csrc/gpu/[^/]*$")
 # This adds link-time optimisation. The kernels stay out of it, so no code crosses instruction sets.
@@ -28,6 +28,10 @@ function(add_kernels isa)
   target_compile_options(kernels_${isa} PRIVATE -ffp-contract=fast ${ARGN})
   target_link_libraries(_engine PRIVATE kernels_${isa})
 endfunction()
+
+# Without fused products, features are the same to the bit on every CPU.
+file(GLOB stream_kernels csrc/stream/*_cpu.cc)
+set_source_files_properties(${stream_kernels} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 add_kernels(Baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

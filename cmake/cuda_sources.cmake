@@ -2,4 +2,4 @@
 file(GLOB cuda_kernels CONFIGURE_DEPENDS ${csrc}/*/*.cu)
 file(GLOB cuda_host_sources CONFIGURE_DEPENDS ${csrc}/gpu/*.cc ${csrc}/bindings/cuda/*.cc)
 list(APPEND cuda_host_sources ${csrc}/bindings/model.cc ${csrc}/models/weights.cc
-     ${csrc}/ops/scratch.cc ${csrc}/stream/viterbi.cc)
+     ${csrc}/ops/scratch.cc)

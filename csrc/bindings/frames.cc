@@ -1,7 +1,6 @@
 #include "bindings/frames.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "errors.h"
 
@@ -14,31 +13,25 @@ std::string shown(py::handle value) {
 
 std::string shape_of(const py::object& array) { return shown(array.attr("shape")); }
 
-void read_text(py::handle text, std::string& out) {
+std::string_view read_text(py::handle text) {
   Py_ssize_t size = 0;
   const char* bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
   if (!bytes) {
     PyErr_Clear();
     fail<InputError>("expected an id or a name as valid text, but got ", shown(text), ".");
   }
-  out.assign(bytes, size);
+  return {bytes, static_cast<size_t>(size)};
 }
 
 void read_id(py::handle value, Id& id) {
-  id.number = !PyUnicode_Check(value.ptr());
-  if (!id.number) return read_text(value, id.text);
-  if (value.is_none()) {
-    id.text = "-1";
-    return;
-  }
   if (PyLong_CheckExact(value.ptr())) {
     int overflow = 0;
-    const long long number = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
-    if (overflow) return read_text(py::str(value), id.text);
-    char digits[24];
-    id.text.assign(digits, std::to_chars(digits, digits + sizeof digits, number).ptr);
+    id.set(PyLong_AsLongLongAndOverflow(value.ptr(), &overflow));
+    if (overflow) id.set(read_text(py::str(value))), id.number = true;
     return;
   }
+  if (PyUnicode_Check(value.ptr())) return id.set(read_text(value));
+  if (value.is_none()) return id.set(-1);
   // numpy's integers, and the whole floats in which trackers often hand out ids.
   const auto whole = py::reinterpret_steal<py::object>(PyNumber_Long(value.ptr()));
   if (!whole || PyBool_Check(value.ptr()) || !whole.equal(value)) {
@@ -48,23 +41,52 @@ void read_id(py::handle value, Id& id) {
   read_id(whole, id);
 }
 
-// A tuple, which no callback can change while it is being read.
-py::tuple read_list(py::handle values, const char* kind, const char* what) {
-  if (values.is_none()) return py::tuple();
+// Calls read(item, place) for each item of `values`, with a place in `out` for each.
+template <class T, class Read>
+void read_list(py::handle values, const char* kind, const char* what, std::vector<T>& out,
+               Read read) {
+  if (values.is_none()) return out.clear();
   py::object items = py::reinterpret_borrow<py::object>(values);
-  if (!PyList_Check(values.ptr()) && py::hasattr(values, "tolist")) items = values.attr("tolist")();
-  const bool listed =
-      PySequence_Check(items.ptr()) && !PyUnicode_Check(items.ptr()) && !PyBytes_Check(items.ptr());
-  if (!listed) fail<InputError>(kind, what, " must be a list, but got ", shown(values), ".");
-  return py::tuple(items);
+  if (!PyList_CheckExact(values.ptr())) {
+    if (py::hasattr(values, "tolist")) items = values.attr("tolist")();
+    PyObject* const given = items.ptr();
+    if (!PySequence_Check(given) || PyUnicode_Check(given) || PyBytes_Check(given))
+      fail<InputError>(kind, what, " must be a list, but got ", shown(values), ".");
+    items = py::list(items);
+  }
+  out.resize(PyList_GET_SIZE(items.ptr()));
+  // Reading an item can run Python code, which may shorten the list.
+  for (Py_ssize_t i = 0; i < static_cast<Py_ssize_t>(out.size()); ++i) {
+    PyObject* const item = PyList_GetItem(items.ptr(), i);
+    if (!item) throw py::error_already_set();
+    read(py::reinterpret_borrow<py::object>(item), out[i]);
+  }
+}
+
+template <class Integer>
+bool read_integers(py::handle values, std::vector<Id>& ids) {
+  using Array = py::array_t<Integer, py::array::c_style>;
+  if (!Array::check_(values)) return false;
+  const auto array = py::reinterpret_borrow<Array>(values);
+  if (array.ndim() != 1) return false;
+  ids.resize(array.size());
+  const Integer* value = array.data();
+  for (Id& id : ids) id.set(*value++);
+  return true;
+}
+
+void read_ids(py::handle values, const char* kind, std::vector<Id>& ids) {
+  if (!PyList_CheckExact(values.ptr()) &&
+      (read_integers<int64_t>(values, ids) || read_integers<int32_t>(values, ids)))
+    return;
+  read_list(values, kind, "_ids", ids, read_id);
 }
 
 Floats read_floats(py::handle values, const char* what) {
   if (Floats::check_(values)) return py::reinterpret_borrow<Floats>(values);
-  Floats array = Floats::ensure(values);
-  if (!array)
-    fail<InputError>(what, " must be a regular array of numbers, but got ", shown(values), ".");
-  return array;
+  if (Floats array = Floats::ensure(values)) return array;
+  // This takes any other tensor, or says why it cannot.
+  return py::module_::import("geovis_edge.data.frame").attr("as_array")(values, what);
 }
 
 double read_time(py::handle value) {
@@ -75,8 +97,6 @@ double read_time(py::handle value) {
   }
   return time;
 }
-
-using Offsets = py::array_t<int64_t, py::array::c_style | py::array::forcecast>;
 
 Offsets read_offsets(py::handle sightings, py::ssize_t frames, int rows) {
   const Offsets offsets(sightings.attr("offsets"));
@@ -91,23 +111,17 @@ Offsets read_offsets(py::handle sightings, py::ssize_t frames, int rows) {
 
 }  // namespace
 
-py::object to_python(const Id* id) {
-  if (!id) return py::none();
-  if (!id->number) return py::str(id->text);
-  const char *first = id->text.data(), *last = first + id->text.size();
-  if (long long number = 0; std::from_chars(first, last, number).ec == std::errc())
-    return py::int_(number);
-  return py::reinterpret_steal<py::object>(PyLong_FromString(id->text.c_str(), nullptr, 10));
+py::object to_python(const Id& id) {
+  if (!id.number) return py::str(id.spelled());
+  return id.integer ? py::int_(id.key) : py::int_(py::str(id.text));
 }
 
 Sightings HeldSightings::read(py::handle values, py::handle ids, py::handle names,
                               py::handle appearance, py::handle skeleton, int keypoints) {
   const char *kind = skeleton ? "person" : "object", *what = skeleton ? "keypoints" : "boxes";
-  const py::tuple id_list = read_list(ids, kind, "_ids");
+  read_ids(ids, kind, ids_);
   Sightings seen;
-  seen.count = static_cast<int>(id_list.size());
-  ids_.resize(seen.count);
-  for (int i = 0; i < seen.count; ++i) read_id(PyTuple_GET_ITEM(id_list.ptr(), i), ids_[i]);
+  seen.count = static_cast<int>(ids_.size());
   seen.ids = ids_.data();
   if (values.is_none()) {
     if (seen.count) fail<InputError>("got ", seen.count, " ", kind, "_ids, but no ", what, ".");
@@ -145,36 +159,45 @@ Sightings HeldSightings::read(py::handle values, py::handle ids, py::handle name
     seen.appearance_width = static_cast<int>(vectors.shape(1));
   }
   if (!names.is_none()) {
-    const py::tuple name_list = read_list(names, kind, "_names");
-    if (name_list.size() != id_list.size()) {
-      fail<InputError>("got ", name_list.size(), " object_names for ", seen.count, " objects.");
-    }
-    names_.resize(seen.count);
-    for (int i = 0; i < seen.count; ++i) {
-      const py::handle name = PyTuple_GET_ITEM(name_list.ptr(), i);
-      if (name.is_none()) {
-        names_[i].clear();
-      } else {
-        read_text(name, names_[i]);
-      }
-    }
+    read_list(names, kind, "_names", names_, [](py::handle name, std::string& text) {
+      if (const std::string_view given = name.is_none() ? "" : read_text(name); given != text)
+        text = given;
+    });
+    if (names_.size() != ids_.size())
+      fail<InputError>("got ", names_.size(), " object_names for ", seen.count, " objects.");
     seen.names = names_.data();
   }
   return seen;
 }
 
-FrameReader::FrameReader(py::object skeleton)
-    : skeleton_(std::move(skeleton)), keypoints_(static_cast<int>(py::len(skeleton_))) {
-  for (const char* name : {"time", "keypoints", "person_ids", "person_appearance", "boxes",
-                           "object_ids", "object_names", "object_appearance"}) {
-    fields_.push_back(py::reinterpret_steal<py::object>(PyUnicode_InternFromString(name)));
-  }
+HeldChunk::Kind::Kind(py::handle given, py::ssize_t frames, py::handle skeleton, int keypoints)
+    : rows(held.read(given.attr("values"), given.attr("ids"), given.attr("names"),
+                     given.attr("appearance"), skeleton, keypoints)),
+      offsets(read_offsets(given, frames, rows.count)) {}
+
+HeldChunk::HeldChunk(py::handle chunk, py::handle skeleton, int keypoints)
+    : times_(chunk.attr("times")),
+      people_(chunk.attr("people"), size(), skeleton, keypoints),
+      objects_(chunk.attr("objects"), size(), {}, 0) {}
+
+Frame HeldChunk::operator[](py::ssize_t f) const {
+  const auto slice = [f](const Kind& kind) {
+    return kind.rows.slice(kind.offsets.data()[f], kind.offsets.data()[f + 1]);
+  };
+  return {times_.data()[f], slice(people_), slice(objects_)};
 }
 
+FrameReader::FrameReader(py::object skeleton)
+    : skeleton_(std::move(skeleton)), keypoints_(static_cast<int>(py::len(skeleton_))) {}
+
 Frame FrameReader::read(py::handle frame) {
+  const auto interned = PyUnicode_InternFromString;
+  static PyObject* const fields[] = {interned("time"),         interned("keypoints"),
+                                     interned("person_ids"),   interned("person_appearance"),
+                                     interned("boxes"),        interned("object_ids"),
+                                     interned("object_names"), interned("object_appearance")};
   const auto field = [&](int f) {
-    const auto value =
-        py::reinterpret_steal<py::object>(PyObject_GetAttr(frame.ptr(), fields_[f].ptr()));
+    const auto value = py::reinterpret_steal<py::object>(PyObject_GetAttr(frame.ptr(), fields[f]));
     if (value) return value;
     PyErr_Clear();
     fail<InputError>("expected a Frame, but got ", shown(frame), ".");
@@ -186,34 +209,19 @@ Frame FrameReader::read(py::handle frame) {
 
 void FrameReader::read_chunk(py::handle chunk, const std::string& source,
                              const std::function<void(const Frame&)>& take) {
-  const py::array_t<double, py::array::c_style | py::array::forcecast> times(chunk.attr("times"));
+  const Times times(chunk.attr("times"));
   py::ssize_t f = 0;
   if (times.size() == 0) return;
   try {
-    const py::object p = chunk.attr("people"), o = chunk.attr("objects");
-    const auto read = [this](HeldSightings& held, const py::object& rows, py::handle skeleton) {
-      return held.read(rows.attr("values"), rows.attr("ids"), rows.attr("names"),
-                       rows.attr("appearance"), skeleton, keypoints_);
-    };
-    const Sightings people = read(people_, p, skeleton_), objects = read(objects_, o, {});
-    const Offsets person_offsets = read_offsets(p, times.size(), people.count);
-    const Offsets object_offsets = read_offsets(o, times.size(), objects.count);
-    const int64_t *first_person = person_offsets.data(), *first_object = object_offsets.data();
-    const double* time = times.data();
-    const py::ssize_t count = times.size();
-
+    const HeldChunk frames(chunk, skeleton_, keypoints_);
     const py::gil_scoped_release unlocked;
-    for (; f < count; ++f) {
-      take({time[f], people.slice(first_person[f], first_person[f + 1]),
-            objects.slice(first_object[f], first_object[f + 1])});
-    }
+    for (; f < frames.size(); ++f) take(frames[f]);
   } catch (const InputError& error) {
     const py::object lines = chunk.attr("lines");
     if (lines.is_none()) fail<InputError>(source, ", at ", times.data()[f], " s: ", error.what());
     fail<InputError>(source, ", line ", py::str(lines[py::int_(f)]).cast<std::string>(), ": ",
                      error.what());
   }
-  release();
 }
 
 void FrameReader::release() {

@@ -15,7 +15,10 @@ namespace py = pybind11;
 
 using Floats = py::array_t<float, py::array::c_style | py::array::forcecast>;
 
-py::object to_python(const Id* id);
+using Times = py::array_t<double, py::array::c_style | py::array::forcecast>;
+using Offsets = py::array_t<int64_t, py::array::c_style | py::array::forcecast>;
+
+py::object to_python(const Id& id);
 
 // Keeps alive what one `Sightings` points to.
 class HeldSightings {
@@ -31,10 +34,33 @@ class HeldSightings {
   std::vector<std::string> names_;
 };
 
+// A chunk's frames, for as long as this lives.
+class HeldChunk {
+ public:
+  HeldChunk(py::handle chunk, py::handle skeleton, int keypoints);
+
+  py::ssize_t size() const { return times_.size(); }
+  // It needs no GIL.
+  Frame operator[](py::ssize_t f) const;
+
+ private:
+  struct Kind {
+    Kind(py::handle rows, py::ssize_t frames, py::handle skeleton, int keypoints);
+
+    HeldSightings held;
+    Sightings rows;
+    Offsets offsets;
+  };
+
+  Times times_;
+  Kind people_, objects_;
+};
+
 class FrameReader {
  public:
   explicit FrameReader(py::object skeleton);
 
+  py::handle skeleton() const { return skeleton_; }
   int keypoints() const { return keypoints_; }
   // The view is valid until the next read or `release`.
   Frame read(py::handle frame);
@@ -46,7 +72,6 @@ class FrameReader {
  private:
   py::object skeleton_;
   int keypoints_;
-  std::vector<py::object> fields_;  // interned names of a Frame's attributes
   HeldSightings people_, objects_;
 };
 

@@ -12,8 +12,10 @@ T field(py::handle object, const char* name) {
 
 LabelSpec read_labels(py::handle labels) {
   const auto rows = field<std::vector<std::vector<float>>>(labels, "transitions");
-  return {static_cast<int>(rows.size()), Viterbi(rows),
-          field<std::vector<bool>>(labels, "has_target")};
+  const auto names = field<std::vector<std::string>>(labels, "names");
+  const int classes = static_cast<int>(names.size());
+  return {classes, rows, field<std::vector<bool>>(labels, "has_target"),
+          classes && names.back().empty() ? classes - 1 : -1};
 }
 
 }  // namespace

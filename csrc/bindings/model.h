@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bindings/frames.h"
+#include "models/spec.h"
 #include "models/weights.h"
-#include "stream/spec.h"
 
 namespace geovis::bindings {
 

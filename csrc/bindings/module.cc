@@ -5,7 +5,7 @@
 #include "bindings/model.h"
 #include "bindings/pictures.h"
 #include "bindings/python_errors.h"
-#include "bindings/streams.h"
+#include "bindings/recordings.h"
 #include "bindings/tensors.h"
 #include "errors.h"
 #include "models/native.h"
@@ -17,7 +17,12 @@ namespace {
 
 std::shared_ptr<BoundEngine> make_engine(py::handle features, py::handle decoding,
                                          std::shared_ptr<Network> network, int threads) {
-  const auto names = [&](const char* kind) { return py::tuple(decoding.attr(kind).attr("names")); };
+  const auto names = [&](const char* kind) {
+    py::list labels(decoding.attr(kind).attr("names"));
+    if (!labels.empty() && py::len(labels[labels.size() - 1]) == 0)
+      labels.attr("pop")();  // the blank
+    return py::tuple(labels);
+  };
   return std::shared_ptr<BoundEngine>(new BoundEngine{
       {read_features(features), read_decoding(decoding), std::move(network), threads},
       {names("people"), names("objects")}});
@@ -37,11 +42,17 @@ py::tuple locate(const Body& body, const Floats& keypoints) {
     fail<InputError>("keypoints must have the shape (rows, ", body.keypoints, ", 2 or 3).");
   }
   const py::ssize_t rows = keypoints.shape(0), count = body.points;
-  const int width = static_cast<int>(keypoints.shape(1) * keypoints.shape(2));
+  const int channels = static_cast<int>(keypoints.shape(2)), width = body.keypoints * channels;
   Floats points({rows, count, py::ssize_t{2}}), torsos(rows);
-  Point* located = reinterpret_cast<Point*>(points.mutable_data());
-  for (py::ssize_t r = 0; r < rows; ++r, located += count) {
-    body.locate(keypoints.data() + r * width, width, located);
+  std::vector<float> scratch(2 * (width + kMostLanes + count));
+  const Pose located{scratch.data(), body.points},
+      marked{located.x + 2 * count, width + kMostLanes};
+  const Kernels& kernels = Kernels::chosen();
+  Point* out = reinterpret_cast<Point*>(points.mutable_data());
+  for (py::ssize_t r = 0; r < rows; ++r) {
+    kernels.mark_missing(keypoints.data() + r * width, width, channels, marked);
+    body.locate(marked, channels, located);
+    for (int p = 0; p < count; ++p) *out++ = located[p];
     torsos.mutable_data()[r] = body.torso_length(located);
   }
   return py::make_tuple(points, torsos);
@@ -51,7 +62,7 @@ py::tuple locate(const Body& body, const Floats& keypoints) {
 struct FrameChecker {
   FrameReader reader;
   FrameCheck check;
-  double time = FrameCheck::kBeforeFirstFrame;
+  double time = kNever;
 
   void take(const Frame& frame) {
     check(frame, time);
@@ -78,19 +89,22 @@ PYBIND11_MODULE(_engine, m) {
   m.def("instruction_sets", &instruction_sets);
   m.def("parse_joints", &parse_joints);
 
-  py::class_<Body>(m, "Body")
-      .def(py::init<int, const Body::Ways&, Body::Bones, std::vector<int>, std::array<int, 3>>())
+  py::class_<Body, std::shared_ptr<Body>>(m, "Body")
+      .def(py::init<int, int, const Body::Ways&, Body::Bones, const std::vector<int>&,
+                    std::array<int, 3>, Body::Twins, Body::Spines>())
       .def("locate", &locate);
 
   py::class_<Camera>(m, "Camera")
-      .def(py::init([](const Body& body, float width, float height, decltype(Camera::zones) zones) {
-        return Camera{body, {width, height}, std::move(zones)};
-      }));
+      .def(py::init([](std::shared_ptr<Body> body, float width, float height,
+                       decltype(Camera::zones) zones, int rotate) {
+             return Camera{std::move(body), {width, height}, std::move(zones), rotate};
+           }),
+           py::arg().none(false), py::arg(), py::arg(), py::arg(), py::arg("rotate") = 0);
 
   py::class_<FrameChecker>(m, "FrameChecker")
       .def(py::init([](py::object skeleton, float width, float height) {
         FrameReader reader(std::move(skeleton));
-        const FrameCheck check{reader.keypoints(), {width, height}, 0, 0, {}};
+        const FrameCheck check{&Kernels::chosen(), reader.keypoints(), {width, height}, 0, 0, {}};
         return FrameChecker{std::move(reader), check};
       }))
       .def("check",
@@ -107,8 +121,10 @@ PYBIND11_MODULE(_engine, m) {
       });
 
   py::class_<BoundStream>(m, "Stream")
-      .def(py::init<std::shared_ptr<BoundEngine>, Camera, py::object>())
+      .def(py::init<std::shared_ptr<BoundEngine>, const Camera&, py::object, std::string, bool>())
       .def("push", &BoundStream::push)
+      .def("guesses", &BoundStream::guesses)
+      .def_property_readonly("problem", &BoundStream::problem)
       .def("close", &BoundStream::close)
       .def_property_readonly("untracked",
                              [](const BoundStream& self) { return self.stream.untracked(); });
@@ -116,6 +132,8 @@ PYBIND11_MODULE(_engine, m) {
   py::class_<BoundEngine, std::shared_ptr<BoundEngine>>(m, "Engine")
       .def(py::init(&make_engine))
       .def("push", &push_all)
+      .def("step", &step)
+      .def("step_arrays", &step_arrays)
       .def("recognize", &recognize)
       .def("forward", [](const BoundEngine& self, const py::dict& arrays) {
         return forward(self.engine, arrays);

@@ -27,41 +27,46 @@ ResultWriter::ResultWriter(py::tuple person_labels, py::tuple object_labels)
       guess_type_(py::module_::import("geovis_edge.data.update").attr("Guess")),
       segment_type_(py::module_::import("geovis_edge.data.timeline").attr("Segment")) {}
 
-py::list ResultWriter::segments(std::vector<Segment>& segments) const {
-  py::list list;
+py::object ResultWriter::id(const Id* id) {
+  if (!id) return py::none();
+  if (id->number) return to_python(*id);
+  auto& [known, text] = texts_[static_cast<uint64_t>(id->key) % texts_.size()];
+  if (!text || !(known == *id)) text = to_python(*id), known = *id;
+  return text;
+}
+
+py::list ResultWriter::segments(std::vector<Segment>& segments) {
+  py::list list(segments.size());
+  // Segments make no cycles, and hundreds of streams' lists would set off full collections.
+  PyObject_GC_UnTrack(list.ptr());
+  py::ssize_t next = 0;
   for (const Segment& s : segments) {
     const py::object end = s.end ? py::object(py::float_(*s.end)) : py::none();
-    list.append(make(segment_type_, s.is_person ? person_ : object_, to_python(s.id.get()),
-                     py::float_(s.start), end,
-                     label_of(s.is_person ? person_labels_ : object_labels_, s.label),
-                     to_python(s.target.get()), py::float_(s.confidence)));
+    py::object segment = make(
+        segment_type_, s.is_person ? person_ : object_, id(&s.who.id), py::float_(s.start), end,
+        label_of(s.is_person ? person_labels_ : object_labels_, s.label),
+        id(s.target ? &*s.target : nullptr), py::float_(s.confidence), id(s.who.first_id.get()));
+    PyList_SET_ITEM(list.ptr(), next++, segment.release().ptr());
   }
   segments.clear();
   return list;
 }
 
-py::dict ResultWriter::guesses(const std::vector<NamedGuess>& guesses, const py::tuple& labels,
-                               IdCache& ids) const {
+py::dict ResultWriter::guesses(const Roster& roster, const py::tuple& labels) {
   py::dict by_id;
-  ids.resize(guesses.size());
-  for (size_t t = 0; t < ids.size(); ++t) {
-    const auto& [id, guess] = guesses[t];
-    if (ids[t].first != id) ids[t] = {id, to_python(id.get())};
-    by_id[ids[t].second] =
+  for (const Roster::Entry& track : roster.known) {
+    const Guess guess = track->guess(true);
+    by_id[id(&track->who.id)] =
         make(guess_type_, label_of(labels, guess.label), py::float_(guess.confidence),
-             to_python(guess.target), label_of(labels, guess.next_label));
+             id(guess.target), label_of(labels, guess.next_label));
   }
   return by_id;
 }
 
-py::object ResultWriter::update(Stream& stream, std::array<IdCache, 2>& ids) const {
-  const py::list started = segments(stream.news.started), ended = segments(stream.news.ended);
-  // Segments make no cycles, and hundreds of streams' lists would set off full collections.
-  PyObject_GC_UnTrack(started.ptr());
-  PyObject_GC_UnTrack(ended.ptr());
-  return make(update_type_, py::float_(stream.time()),
-              guesses(stream.guesses[0], person_labels_, ids[0]),
-              guesses(stream.guesses[1], object_labels_, ids[1]), started, ended);
+py::object ResultWriter::update(const Stream& stream, News& news) {
+  return make(update_type_, py::float_(stream.time()), guesses(stream.people(), person_labels_),
+              stream.labels_objects() ? guesses(stream.objects(), object_labels_) : py::dict(),
+              segments(news.started), segments(news.ended), person_labels_);
 }
 
 }  // namespace geovis::bindings

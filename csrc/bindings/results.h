@@ -3,7 +3,6 @@
 
 #include <pybind11/pybind11.h>
 
-#include <array>
 #include <vector>
 
 #include "stream/stream.h"
@@ -12,24 +11,25 @@ namespace geovis::bindings {
 
 namespace py = pybind11;
 
-// The Python ids of a table's tracks, in its order, so that a step need not make them again.
-using IdCache = std::vector<std::pair<SharedId, py::object>>;
-
+// Only the holder of the GIL may use it.
 class ResultWriter {
  public:
   ResultWriter(py::tuple person_labels, py::tuple object_labels);
 
-  // Both empty what they read.
-  py::list segments(std::vector<Segment>& segments) const;
-  py::object update(Stream& stream, std::array<IdCache, 2>& ids) const;
+  // None for null.
+  py::object id(const Id* id);
+  // Empties what it reads.
+  py::list segments(std::vector<Segment>& segments);
+  py::object update(const Stream& stream, News& news);
 
  private:
-  py::dict guesses(const std::vector<NamedGuess>& guesses, const py::tuple& labels,
-                   IdCache& ids) const;
+  py::dict guesses(const Roster& roster, const py::tuple& labels);
 
   py::tuple person_labels_, object_labels_;
   py::str person_ = "person", object_ = "object";
   py::object update_type_, guess_type_, segment_type_;
+  // Texts by their keys, so that a step need neither make nor hash them again.
+  std::vector<std::pair<Id, py::object>> texts_{4096};
 };
 
 }  // namespace geovis::bindings

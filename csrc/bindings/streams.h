@@ -16,28 +16,28 @@ struct BoundEngine {
 };
 
 struct BoundStream {
-  BoundStream(std::shared_ptr<BoundEngine> owner, Camera camera, py::object skeleton);
+  BoundStream(std::shared_ptr<BoundEngine> owner, const Camera& camera, py::object skeleton,
+              std::string name, bool labels_objects);
 
   py::object push(py::handle frame);
+  py::object guesses();
   py::object close();
-  py::object update() { return owner->results.update(stream, ids); }
+  // The text of the problem that was last told, or None.
+  py::object problem() const;
 
-  const std::shared_ptr<BoundEngine> owner;
-  FrameReader reader;
-  Stream stream;
-  std::array<IdCache, 2> ids;
   std::atomic<bool> busy{false};
+  Problem told = Problem::kNone;
+  const std::shared_ptr<BoundEngine> owner;
+  Stream stream;
+  FrameReader reader;
+  const std::string name;
+  std::string explanation;
 };
 
-// One batched step. `names` word the refusal of a stream's frame.
-py::list push_all(BoundEngine& owner, const std::vector<BoundStream*>& streams,
-                  const std::vector<py::object>& frames, const py::list& names);
-
-// The segments of a whole recording.
-py::list recognize(const BoundEngine& owner, Camera camera, py::handle tracks);
-
-// The network's inputs for several recordings as one batch, with the origin of each row.
-py::dict featurize(const FeatureSpec& spec, const std::vector<Camera>& cameras,
-                   const std::vector<py::object>& recordings);
+// Each of these is one batched step. `streams` are Python's, and _engine.pyi has the results.
+py::dict push_all(BoundEngine& owner, const py::list& streams, const py::list& frames);
+py::object step(BoundEngine& owner, const py::list& streams, py::handle frames);
+py::tuple step_arrays(BoundEngine& owner, const py::list& streams, const Times& times,
+                      const py::tuple& people, const py::tuple& objects);
 
 }  // namespace geovis::bindings

@@ -5,7 +5,7 @@
 
 #include "gpu/transfer.h"
 #include "models/network.h"
-#include "stream/spec.h"
+#include "models/spec.h"
 
 namespace geovis::gpu {
 

@@ -42,12 +42,15 @@ class NativeNetwork final : public GpuNetwork {
 }  // namespace
 
 GpuNetwork::GpuNetwork(FeatureSpec features, int state_width, bool replayable)
-    : features_(std::move(features)),
-      state_width_(state_width),
-      replayable_(replayable),
-      states_(std::make_shared<StatePool>(state_width)) {}
+    : features_(std::move(features)), state_width_(state_width), replayable_(replayable) {}
 
-void GpuNetwork::forward(const Inputs& inputs, const Outputs& outputs, Scratch&) const {
+std::shared_ptr<float> GpuNetwork::state_memory(size_t count) const {
+  const OnDevice on(device_);
+  return device_memory(count);
+}
+
+void GpuNetwork::step(const Inputs& inputs, const Outputs& outputs, const StateRoute* routes,
+                      Scratch&) const {
   const std::lock_guard lock(mutex_);
   const OnDevice on(device_);
   const Bucket bucket = Bucket::around(inputs, features_);
@@ -55,39 +58,22 @@ void GpuNetwork::forward(const Inputs& inputs, const Outputs& outputs, Scratch&)
   float* const pinned = take(pinned_, PaddedStep(bucket, features_, outputs, nullptr).end);
   PaddedStep host(bucket, features_, outputs, pinned);
   host.fill(inputs, features_);
+  const Matrix pinned_state = host.outputs.state;
+  const int64_t state_size = routes ? 0 : int64_t{inputs.tracks.count} * state_width_;
+  std::copy_n(outputs.state.data, state_size, pinned_state.data);
+  std::fill_n(host.routes, bucket.tracks, StateRoute{});
+  for (int t = 0; t < inputs.tracks.count; ++t)
+    host.routes[t] = routes ? routes[t] : StateRoute{pinned_state.row(t), pinned_state.row(t)};
   try {
-    route_state(outputs, host);
     launch(bucket, host);
     check(cudaStreamSynchronize(stream_.get()), "running a step");
   } catch (...) {
-    // What was launched must end before its memory is used again, and unwritten state is no state.
+    // What was launched must end before its memory is used again.
     cudaStreamSynchronize(stream_.get());
-    for (int t = 0; outputs.kept && t < outputs.state.rows; ++t) {
-      if (host.routes[t].to && !host.routes[t].from) outputs.kept[t]->reset();
-    }
     throw;
   }
   host.read(outputs);
-  if (!outputs.kept) {
-    std::copy_n(host.outputs.state.data, int64_t{outputs.state.rows} * state_width_,
-                outputs.state.data);
-  }
-}
-
-void GpuNetwork::route_state(const Outputs& outputs, const PaddedStep& host) const {
-  std::fill_n(host.routes, host.inputs.tracks.count, StateRoute{});
-  for (int t = 0; t < outputs.state.rows; ++t) {
-    StateRoute& route = host.routes[t];
-    if (outputs.kept) {
-      KeptState& kept = *outputs.kept[t];
-      route.from = kept.get();
-      if (!kept) kept = states_->take();
-      route.to = kept.get();
-    } else {
-      route.from = route.to = host.outputs.state.row(t);
-      std::copy_n(outputs.state.row(t), state_width_, route.to);
-    }
-  }
+  std::copy_n(pinned_state.data, state_size, outputs.state.data);
 }
 
 void GpuNetwork::launch(Bucket bucket, const PaddedStep& host) const {

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "gpu/bucket.h"
-#include "gpu/state_pool.h"
+#include "gpu/runtime.h"
 #include "models/weights.h"
 
 namespace geovis::gpu {
@@ -14,10 +14,14 @@ class GpuNetwork : public Network {
  public:
   int state_width() const override { return state_width_; }
   int preferred_rows() const override { return 2048; }
-  bool keeps_state() const override { return true; }
+  std::shared_ptr<float> state_memory(size_t count) const override;
   std::pmr::memory_resource* input_memory() const override { return pinned_resource(); }
-  // Threads take turns.
-  void forward(const Inputs& inputs, const Outputs& outputs, Scratch&) const override;
+  void forward(const Inputs& inputs, const Outputs& outputs, Scratch& scratch) const override {
+    step(inputs, outputs, nullptr, scratch);
+  }
+  // Threads take turns. Without routes, the state is that of `outputs`.
+  void step(const Inputs& inputs, const Outputs& outputs, const StateRoute* routes,
+            Scratch&) const override;
 
  protected:
   // `replayable` says that `enqueue` only adds to the queue, and the same for the same sizes.
@@ -32,12 +36,10 @@ class GpuNetwork : public Network {
   const OwnedStream stream_ = new_stream();
 
  private:
-  void route_state(const Outputs& outputs, const PaddedStep& host) const;
   void launch(Bucket bucket, const PaddedStep& host) const;
 
   const int state_width_;
   const bool replayable_;
-  const std::shared_ptr<StatePool> states_;
 
   mutable std::mutex mutex_;  // for all below
   mutable Scratch pinned_{pinned_memory}, scratch_{device_memory};

@@ -3,15 +3,9 @@
 #pragma once
 
 #include "gpu/queue.h"
-#include "ops/matrix.h"
+#include "models/network.h"
 
 namespace geovis::gpu {
-
-// Where a track's state is read and where it is written. Null is zeros, and nowhere.
-struct StateRoute {
-  const float* from;
-  float* to;
-};
 
 // Where this step's values of a tensor lie. The rest of the tensor is padding.
 struct Source {

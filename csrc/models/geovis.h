@@ -6,12 +6,12 @@
 #include "errors.h"
 #include "models/layers.h"
 #include "models/network.h"
+#include "models/spec.h"
 #include "ops/channel_fusion.h"
 #include "ops/entity_attention.h"
 #include "ops/join_pairs.h"
 #include "ops/keypoint_attention.h"
 #include "ops/neighbour_max.h"
-#include "stream/spec.h"
 
 namespace geovis {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "models/network.h"
-#include "stream/spec.h"
+#include "models/spec.h"
 
 namespace geovis {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "models/network.h"
+#include "models/spec.h"
 #include "models/weights.h"
-#include "stream/spec.h"
 
 namespace geovis {
 

@@ -4,8 +4,8 @@
 #include "errors.h"
 #include "models/layers.h"
 #include "models/network.h"
+#include "models/spec.h"
 #include "ops/zone_graph.h"
-#include "stream/spec.h"
 
 namespace geovis {
 

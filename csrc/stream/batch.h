@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "models/network.h"
-#include "stream/features.h"
+#include "stream/buffer.h"
 #include "stream/track.h"
 
 namespace geovis {
@@ -13,7 +13,7 @@ namespace geovis {
 // The rows of one kind, each stream's in order of time.
 struct Rows {
   struct Source {
-    SharedTrack track;
+    Track* track;
     int64_t step;
     double time;
   };
@@ -21,10 +21,10 @@ struct Rows {
   explicit Rows(std::pmr::memory_resource* memory)
       : keypoints(memory), pairs(memory), appearance(memory) {}
 
-  std::vector<Source> sources;
-  std::pmr::vector<float> keypoints, pairs, appearance;
-  std::vector<int32_t> links;        // each slot's row among its own kind, or -1
-  std::vector<SharedId> candidates;  // the ids in a person's object slots
+  Buffer<Source> sources;
+  Buffer<float> keypoints, pairs, appearance;
+  Buffer<int32_t> links;         // each slot's row among its own kind, or -1
+  Buffer<const Id*> candidates;  // the ids in a person's object slots
 
   int size() const { return static_cast<int>(sources.size()); }
 };
@@ -35,20 +35,20 @@ class Batch {
   Batch() : Batch(std::pmr::new_delete_resource()) {}
 
   Rows people, objects;
-  std::vector<Pair> pairs_to_write;  // scratch, which all streams share
+  bool labels_objects = false;  // whether any of its streams does
 
   int size() const { return people.size() + objects.size(); }
   // Numbers the rows, people first, and gives each track a column.
   Inputs lay_out(const FeatureSpec& spec);
-  const std::vector<Track*>& columns() const { return columns_; }
+  const Buffer<Track*>& columns() const { return columns_; }
 
   void clear();
   // For a batch that holds one stream.
   void drop_before(int64_t step, const FeatureSpec& spec);
 
  private:
-  std::vector<Track*> columns_;
-  std::vector<int32_t> links_, tracks_, places_, lengths_;
+  Buffer<Track*> columns_;
+  Buffer<int32_t> links_, tracks_, places_, lengths_;
 };
 
 }  // namespace geovis

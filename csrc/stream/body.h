@@ -6,41 +6,49 @@
 #include <utility>
 #include <vector>
 
-#include "stream/point.h"
+#include "stream/kernels.h"
 
 namespace geovis {
 
-// `channels` is 2, or 3 with a confidence.
-Point read_keypoint(const float* keypoint, int channels);
-
 struct Body {
   using Mix = std::vector<std::pair<int, float>>;  // a weighted sum of keypoints
-
   // The ways to find each point, best first: the model's joints, then ends of measuring bones.
   using Ways = std::vector<std::vector<Mix>>;
-  using Bones = std::vector<std::tuple<int, int, float>>;
+  using Bones = std::vector<std::tuple<int, int, float>>;  // two points; the usual length in torsos
+  using Twins = std::vector<std::tuple<int, int, bool>>;   // left, right; whether on the trunk
+  using Spines = std::vector<std::pair<int, int>>;         // top and bottom, best first
 
-  Body(int keypoints, const Ways& ways, Bones bones, std::vector<int> anchors,
-       std::array<int, 3> probes);
+  Body(int keypoints, int joints, const Ways& ways, Bones bones, const std::vector<int>& anchors,
+       std::array<int, 3> probes, Twins twins, Spines spines);
 
   int keypoints, points;
-  Bones bones;                  // two points, and the usual length in torsos
-  std::vector<int> anchors;     // joints whose mean is the body's origin
-  std::array<int, 3> probes{};  // two hands and the head
+  JointRoles roles;
+  Bones bones;
+  Twins twins;
+  Spines spines;
 
-  void locate(const float* row, int width, Point* located) const;
-  // NaN if no measuring bone is visible.
-  float torso_length(const Point* located) const;
+  // `marked` is one person's part of what `mark_missing` wrote. False if no joint is visible.
+  bool locate(Pose marked, int channels, Pose located) const;
+  // These two are NaN if the bones that they need are not visible.
+  float torso_length(Pose located) const;
+  Point upwards(Pose located) const;
 
  private:
-  // The ways as one list, since they are walked for every person in every frame.
+  // Most points are just a keypoint, and are copied without a branch. The rest walk their ways.
+  struct Copy {
+    int point, keypoint;
+  };
   struct Term {
     int keypoint;
     float weight;
     bool ends_mix;
   };
+  struct Derived {
+    int point, end_of_terms;
+  };
+  std::vector<Copy> copies_;
   std::vector<Term> terms_;
-  std::vector<int> ends_;  // of each point's terms
+  std::vector<Derived> derived_;
 };
 
 }  // namespace geovis

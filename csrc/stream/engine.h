@@ -1,7 +1,6 @@
 // Runs streams through a network. It may be shared between threads; a stream may not.
 #pragma once
 
-#include <limits>
 #include <memory>
 
 #include "models/network.h"
@@ -13,9 +12,22 @@ namespace geovis {
 
 // Steps [begin, end).
 struct StepRange {
-  int64_t begin = 0, end = std::numeric_limits<int64_t>::max();
+  int64_t begin = 0, end = kAllSteps;
 
   bool holds(int64_t step) const { return begin <= step && step < end; }
+};
+
+// The streams of one push, and their frames.
+class Round {
+ public:
+  virtual int size() const = 0;
+  // Both are called on any thread, while that stream's data is in the cache. The first gives a
+  // stream and a frame that has passed its check, or null if there is nothing to settle.
+  virtual Stream* turn(int index, Frame& frame) = 0;
+  virtual void settled(int index) = 0;
+
+ protected:
+  ~Round() = default;
 };
 
 class Engine {
@@ -26,8 +38,9 @@ class Engine {
   const FeatureSpec features;
   const DecodingSpec decoding;
 
-  // Gives each stream its frame, which must have passed the stream's check.
-  void push(Stream* const* streams, const Frame* frames, int count);
+  // For a stream of this engine.
+  Stream::Context context(bool live, bool labels_objects);
+  void push(Round& round);
 
   // Runs the workspace's batch, and decodes the rows of `steps`.
   void run(Workspace& workspace, StepRange steps = {}) const;
@@ -35,17 +48,21 @@ class Engine {
   Overflow overflow_into(Workspace& workspace) const;
   Outputs make_room(const Inputs& inputs, Workspace& workspace) const;
   const Network& network() const { return *network_; }
-  Workspaces& for_recordings() const { return for_recordings_; }
+  Workspaces& for_recordings() { return for_recordings_; }
 
  private:
-  void forward_with_state(const Inputs& inputs, Outputs outputs, Workspace& workspace) const;
-  void push_on_this_thread(Stream* const* streams, const Frame* frames, int count);
+  void push_on_this_thread(Round& round, int begin, int end);
 
   const std::shared_ptr<const Network> network_;
   const int threads_;
+  const Kernels& kernels_ = Kernels::chosen();
+  const Decoder people_{decoding, true, features.near_objects, kernels_};
+  const Decoder objects_{decoding, false, 0, kernels_};
+  // An offline window starts afresh, since its margins stand in for carried state.
+  Arena arena_{decoding.offline ? nullptr : network_.get()};
   ThreadPool pool_;
-  Workspaces for_pushes_;
-  mutable Workspaces for_recordings_{std::pmr::new_delete_resource()};
+  Workspaces for_pushes_{network_->input_memory()};
+  Workspaces for_recordings_{std::pmr::new_delete_resource()};
 };
 
 }  // namespace geovis

@@ -5,18 +5,36 @@
 
 namespace geovis {
 
-// Writes (keypoints, kKeypointFeatures), relative to `origin` and in units of `scale`.
-void write_keypoint_features(const Motion& motion, Point origin, float scale, float* out);
-
-// How far `subject` is from touching `other`, in the subject's own scale.
-float pair_distance(const Motion& subject, const Motion& other);
+// Both write (count, keypoints, kKeypointFeatures), relative to each entity's own origin and
+// scale, or to `frame` (x, y, scale) if there is one. The first may write 3 keypoints more.
+template <Isa>
+void write_joint_features(const Member* people, const Outline* outlines, int count, int joints,
+                          const Quad* frame, float* out);
+template <Isa>
+void write_corner_features(const Member* objects, const Outline* outlines, int count,
+                           const Quad* frame, float* out);
 
 struct Pair {
-  const Motion *subject, *other;
+  const Outline *subject, *other;
   float* features;  // room for kPairFeatures
 };
 
-// Writes how each `subject` reaches for its `other`.
-void write_pair_features(const Pair* pairs, int count);
+// Writes how each `subject` reaches for its `other`. `pairs` has room for whole vectors of them.
+template <Isa>
+void write_pair_features(Pair* pairs, int count);
+
+// The entities of one step, people first. A pair with a person in it is seen from that person's
+// side, and its distance is in that person's torso lengths.
+struct Neighbourhood {
+  const Outline* outlines;
+  int people, all;
+  int receivers;  // the first so many have neighbours
+  int near_people, near_objects;
+  float reach;
+};
+
+// Writes (receivers, slots) indices of the nearest people and then the nearest objects, or -1.
+template <Isa>
+void find_neighbours(const Neighbourhood& scene, int32_t* slots);
 
 }  // namespace geovis

@@ -1,22 +1,11 @@
 // A borrowed view of one frame.
 #pragma once
 
-#include <ostream>
 #include <string>
 
+#include "stream/id.h"
+
 namespace geovis {
-
-// Ids compare by their text. `number` only says how to hand one back.
-struct Id {
-  std::string text;
-  bool number = false;
-
-  bool tracked() const { return text.size() != 2 || text[0] != '-' || text[1] != '1'; }
-};
-
-inline std::ostream& operator<<(std::ostream& out, const Id& id) {
-  return id.number ? out << id.text : out << '"' << id.text << '"';
-}
 
 struct Sightings {
   int count = 0;
@@ -26,19 +15,23 @@ struct Sightings {
   const float* appearance = nullptr;  // (count, appearance_width)
   int appearance_width = 0;
   const std::string* names = nullptr;
+  bool padded = false;  // an untracked row is then an empty slot, whatever it holds
 
   const float* row(int i) const { return values + static_cast<size_t>(i) * width; }
   const float* appearance_row(int i) const {
     return appearance + static_cast<size_t>(i) * appearance_width;
   }
+  bool empty_slot(int i) const { return padded && !ids[i].tracked(); }
   Sightings slice(int begin, int end) const {
+    while (end > begin && empty_slot(end - 1)) --end;
     return {end - begin,
             ids + begin,
             row(begin),
             width,
             appearance ? appearance_row(begin) : nullptr,
             appearance_width,
-            names ? names + begin : nullptr};
+            names ? names + begin : nullptr,
+            padded};
   }
 };
 

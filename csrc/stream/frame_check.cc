@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "errors.h"
-#include "stream/body.h"
 #include "stream/rules.h"
 
 namespace geovis {
@@ -25,47 +25,60 @@ void check_ids(const Sightings& seen, const char* kind) {
     fail<InputError>("a frame may hold ", rules::kMostInFrame, " ", kind, " ids, but got ",
                      seen.count, ".");
   }
-  std::array<const Id*, rules::kMostInFrame> ids;
-  auto end = ids.begin();
+  // Keys that differ in their last bits spare the search for a repeated one.
+  uint64_t last_bits = 0, repeated = 0;
   for (const Id* id = seen.ids; id != seen.ids + seen.count; ++id) {
-    if (id->text.empty() || id->text.size() > rules::kLongestId) {
+    if (!id->integer && (id->text.empty() || id->text.size() > rules::kLongestId)) {
       fail<InputError>("an id must be 1 to ", rules::kLongestId, " bytes long, but one ", kind,
                        "'s has ", id->text.size(), ".");
     }
-    if (id->tracked()) *end++ = id;
+    const uint64_t bit = uint64_t{id->tracked()} << (id->key & 63);
+    repeated |= last_bits & bit;
+    last_bits |= bit;
   }
-  std::sort(ids.begin(), end, [](auto a, auto b) { return a->text < b->text; });
-  const auto twin =
-      std::adjacent_find(ids.begin(), end, [](auto a, auto b) { return a->text == b->text; });
+  if (!repeated) return;
+  std::array<const Id*, rules::kMostInFrame> ids;
+  auto end = ids.begin();
+  for (const Id* id = seen.ids; id != seen.ids + seen.count; ++id) {
+    if (id->tracked() && repeated >> (id->key & 63) & 1) *end++ = id;
+  }
+  std::sort(ids.begin(), end, [](auto a, auto b) { return a->key < b->key; });
+  const auto twin = std::adjacent_find(ids.begin(), end, [](auto a, auto b) { return *a == *b; });
   if (twin != end) fail<InputError>(kind, " id ", **twin, " appears twice in one frame.");
 }
 
-// NaN passes, since it means "missing".
-void check_range(const float* values, int count, const char* kind, const Id& id, const char* what) {
-  int excessive = 0;
-  for (int i = 0; i < count; ++i) excessive |= std::abs(values[i]) > rules::kLargestValue;
-  if (excessive) {
-    fail<InputError>(kind, " ", id, " has an infinite value, or one past 1e7, in its ", what,
-                     ". Use NaN for what is missing.");
+// `values` is (seen.count, width).
+void check_range(const Kernels& kernels, const Sightings& seen, const float* values, size_t width,
+                 int channels, const char* kind, const char* what) {
+  if (!values || !kernels.out_of_range(values, seen.count * width, channels)) return;
+  for (int i = 0; i < seen.count; ++i, values += width) {
+    if (seen.empty_slot(i) || !kernels.out_of_range(values, width, channels)) continue;
+    if (kernels.out_of_range(values, width, 1)) {
+      fail<InputError>(kind, " ", seen.ids[i], " has an infinite value, or one past 1e7, in its ",
+                       what, ". Use NaN for what is missing.");
+    }
+    float most = 0;
+    for (size_t c = 2; c < width; c += 3) most = std::max(most, values[c]);
+    fail<InputError>(kind, " ", seen.ids[i], " has a confidence of ", std::round(most * 10.) / 10,
+                     ", but confidences run from 0 to 1. Divide them by their full scale (100 for"
+                     " percentages, about 10 for RTMW). If the third value is z, leave it out.");
   }
 }
 
-void check_sightings(const Sightings& seen, const char* kind, const char* what, int needed_width) {
+void check_sightings(const Kernels& kernels, const Sightings& seen, int channels, const char* kind,
+                     const char* what, int needed_width) {
+  if (seen.count == 0) return;
   check_ids(seen, kind);
   if (seen.appearance_width > rules::kWidestAppearance) {
     fail<InputError>("appearance may be ", rules::kWidestAppearance, " wide, but got ",
                      seen.appearance_width, ".");
   }
-  if (seen.count && needed_width && seen.appearance_width != needed_width) {
+  if (needed_width && seen.appearance_width != needed_width) {
     fail<InputError>("the model needs ", kind, " appearance of width ", needed_width, ", but got ",
                      seen.appearance_width, ".");
   }
-  for (int i = 0; i < seen.count; ++i) {
-    check_range(seen.row(i), seen.width, kind, seen.ids[i], what);
-    if (seen.appearance) {
-      check_range(seen.appearance_row(i), seen.appearance_width, kind, seen.ids[i], "appearance");
-    }
-  }
+  check_range(kernels, seen, seen.values, seen.width, channels, kind, what);
+  check_range(kernels, seen, seen.appearance, seen.appearance_width, 1, kind, "appearance");
 }
 
 // Fractions of the picture would pass for something tiny in its corner.
@@ -74,8 +87,9 @@ bool in_corner(Point point) { return std::abs(point.x) <= 2 && std::abs(point.y)
 bool looks_like_fractions(const float* row, int keypoints, int channels) {
   int fractions = 0;
   for (int k = 0; k < keypoints; ++k) {
-    const Point point = read_keypoint(row + k * channels, channels);
-    if (!point.visible()) continue;
+    const Point point{row[k * channels], row[k * channels + 1]};
+    if (!(point.squared() > 0) || (channels == 3 && !(row[3 * k + 2] >= rules::kLeastConfidence)))
+      continue;
     if (!in_corner(point)) return false;
     fractions += point.x != std::floor(point.x);
   }
@@ -87,8 +101,9 @@ bool looks_like_fractions(const float* row, int keypoints, int channels) {
 void FrameCheck::operator()(const Frame& frame, double previous_time) const {
   const Sightings &people = frame.people, &objects = frame.objects;
   check_time(frame.time, previous_time);
-  check_sightings(people, "person", "keypoints", person_appearance);
-  check_sightings(objects, "object", "box", object_appearance);
+  const int channels = people.width / keypoints;
+  check_sightings(*kernels, people, channels, "person", "keypoints", person_appearance);
+  check_sightings(*kernels, objects, 1, "object", "box", object_appearance);
 
   const auto refuse_fractions = [&](const char* kind, const Id& id) {
     if (in_corner(size)) return;
@@ -96,11 +111,12 @@ void FrameCheck::operator()(const Frame& frame, double previous_time) const {
                      "x", size.y, " pixels. Multiply them by its width and height.");
   };
   for (int i = 0; i < people.count; ++i) {
-    if (looks_like_fractions(people.row(i), keypoints, people.width / keypoints)) {
+    if (!people.empty_slot(i) && looks_like_fractions(people.row(i), keypoints, channels)) {
       refuse_fractions("person", people.ids[i]);
     }
   }
   for (int i = 0; i < objects.count; ++i) {
+    if (objects.empty_slot(i)) continue;
     const float* box = objects.row(i);
     const Id& id = objects.ids[i];
     if (box[2] < box[0] || box[3] < box[1]) {
@@ -109,7 +125,7 @@ void FrameCheck::operator()(const Frame& frame, double previous_time) const {
                        "). Is it x, y, width, height?");
     }
     if (box[0] > 0 && box[1] > 0 && box[2] <= 1 && box[3] <= 1) refuse_fractions("object", id);
-    if (std::find(zone_names.begin(), zone_names.end(), id.text) != zone_names.end()) {
+    if (std::find(zones.begin(), zones.end(), id) != zones.end()) {
       fail<InputError>("object id ", id, " is also the name of a zone. Rename one of them.");
     }
   }

@@ -1,6 +1,6 @@
 #include "stream/labeller.h"
 
-#include <algorithm>
+#include <cstring>
 
 #include "ops/simd.h"
 
@@ -24,132 +24,160 @@ int best_other(const float* scores, int count, int except) {
 
 // Moves rows [first, end) of `width` values one place back.
 template <class T>
-void age(std::vector<T>& rows, int first, int end, int width) {
+void age(T* rows, int first, int end, int width) {
   if (first >= end) return;
-  const auto at = [&](int row) { return rows.begin() + row * width; };
-  std::move_backward(at(first), at(end), at(end + 1));
+  std::memmove(rows + (first + 1) * width, rows + first * width, sizeof(T) * (end - first) * width);
+}
+
+bool same(const Id* a, const Id* b) { return a && b ? *a == *b : a == b; }
+
+const LabelSpec& labels_of(const DecodingSpec& spec, bool is_person) {
+  return is_person ? spec.people : spec.objects;
 }
 
 }  // namespace
 
-Labeller::Labeller(const DecodingSpec& spec, bool is_person, SharedId id, int candidates)
-    : spec_(spec),
-      labels_(is_person ? spec.people : spec.objects),
-      candidates_(candidates),
-      width_(padded_classes(labels_.classes)),
-      moments_(spec.lag + 1),
-      scores_(moments_.size() * width_, kImpossible),
-      path_(moments_.size()),
-      target_scores_((judge_of(spec.lag) + 1) * candidates * spec.window),
-      targets_((judge_of(spec.lag) + 1) * candidates),
-      totals_(scores_.size()) {
-  segment_.is_person = is_person;
-  segment_.id = std::move(id);
+Decoder::Decoder(const DecodingSpec& spec, bool is_person, int candidates, const Kernels& kernels)
+    : kernels(kernels),
+      is_person(is_person),
+      window(spec.window),
+      lag(spec.lag),
+      classes(labels_of(spec, is_person).classes),
+      blank(labels_of(spec, is_person).blank),
+      candidates(candidates),
+      least_confidence(spec.least_confidence),
+      has_target(labels_of(spec, is_person).has_target.begin(),
+                 labels_of(spec, is_person).has_target.end()) {
+  const std::vector<std::vector<float>>& scores = labels_of(spec, is_person).transitions;
+  const int width = whole_vectors(classes, kernels.lanes);
+  from_.resize((classes + 1) * width);
+  into_.resize(classes * width);
+  float top = kImpossible;
+  for (int from = 0; from < classes; ++from) {
+    for (int to = 0; to < classes; ++to) {
+      from_[(from + 1) * width + to] = into_[to * width + from] = scores[from].at(to);
+      top = larger(top, scores[from][to]);
+    }
+  }
+  for (int label = 0; label < classes; ++label) {
+    float exit = kImpossible;
+    for (int to = 0; to < classes; ++to)
+      exit = to == label ? exit : larger(exit, scores[label][to]);
+    stays_.push_back({top - exit, top - scores[label][label]});
+  }
+  transitions = {classes, width, from_.data(), into_.data(), stays_.data()};
 }
 
-void Labeller::observe(int64_t step, double time, const RowScores& scores, News& news) {
+Labeller::Labeller(const Decoder& decoder, SlotCutter& slot)
+    : decoder_(decoder),
+      moments_(slot.cut<Moment>(decoder.lag + 1)),
+      path_(slot.cut<int>(decoder.lag + 1)),
+      targets_(slot.cut<const Id*>((judge_of(decoder.lag) + 1) * decoder.candidates)),
+      target_scores_(
+          slot.cut<float>((judge_of(decoder.lag) + 1) * decoder.candidates * decoder.window)),
+      scores_(slot.cut<float>((decoder.lag + 1) * decoder.classes)),
+      // With room for a vector that begins at the last score.
+      next_scores_(slot.cut<float>(std::max(decoder.classes, decoder.kernels.lanes))),
+      totals_(decoder.rescores_all() ? nullptr : slot.cut<float>(decoder.totals_size())) {}
+
+void Labeller::observe(int64_t step, double time, const RowScores& scores, Report report) {
   // What fell due while the entity was away stands as it was judged then.
-  advance(step - 1, news);
-  const int window = spec_.window, classes = labels_.classes;
-  const bool rescores_all = window > spec_.lag;
+  advance(step - 1, report);
+  const Transitions& transitions = decoder_.transitions;
+  const int window = decoder_.window, classes = decoder_.classes, candidates = decoder_.candidates;
   age(moments_, 0, pending_, 1);
-  if (!rescores_all) {
-    age(scores_, window - 1, pending_, width_);
-    age(totals_, window - 1, pending_, width_);
+  if (totals_) {
+    age(scores_, window - 1, pending_, classes);
+    age(totals_, window - 1, pending_, transitions.width);
     age(path_, window - 1, pending_, 1);
-    age(target_scores_, 0, judge_of(pending_), candidates_ * window);
-    age(targets_, 0, judge_of(pending_), candidates_);
+    age(target_scores_, 0, judge_of(pending_), candidates * window);
+    age(targets_, 0, judge_of(pending_), candidates);
   }
   moments_[0] = {step, time};
   const int changed = std::min(window, ++pending_);
-  float* const kept = scores_.data();
-  if (classes == width_) {
-    copy(scores.labels, kept, changed * classes);
-  } else {
-    for (int back = 0; back < changed; ++back)
-      copy(scores.labels + back * classes, kept + back * width_, classes);
-  }
-  copy(scores.targets, target_scores_.data(), candidates_ * window);
-  std::copy_n(scores.candidates, candidates_, targets_.begin());
+  std::copy_n(scores.labels, changed * classes, scores_);
+  copy(scores.labels + window * classes, next_scores_, classes);
+  std::copy_n(scores.targets, candidates * window, target_scores_);
+  std::copy_n(scores.candidates, candidates, targets_);
 
-  const Viterbi& viterbi = labels_.viterbi;
-  if (rescores_all && committed_label_ >= 0 && viterbi.stays(kept, pending_, committed_label_)) {
-    std::fill(path_.begin(), path_.end(), committed_label_);
+  const Kernels& kernels = decoder_.kernels;
+  if (!totals_ && committed_label_ >= 0 &&
+      kernels.stays(transitions, scores_, pending_, committed_label_)) {
+    std::fill_n(path_, pending_, committed_label_);
   } else {
-    viterbi.decode(kept, pending_, changed, committed_label_, totals_.data(), path_.data());
+    kernels.best_path(transitions, scores_, pending_, changed, committed_label_,
+                      totals_ ? totals_ : scores.spare_totals, path_);
   }
-  next_label_ = best_other(scores.labels + window * classes, classes, path_[0]);
-  advance(step, news);
+  advance(step, report);
 }
 
-void Labeller::advance(int64_t step, News& news) {
+void Labeller::advance(int64_t step, Report report) {
   // The newest moment waits for a successor: the track may end where it begins.
-  while (pending_ > 1 && moments_[pending_ - 1].step + spec_.lag <= step) commit_oldest(news);
+  while (pending_ > 1 && moments_[pending_ - 1].step + decoder_.lag <= step) commit_oldest(report);
 }
 
-void Labeller::finish(double end, News& news) {
-  while (pending_ > 0 && moments_[pending_ - 1].time < end) commit_oldest(news);
-  end_segment(end, news);
+void Labeller::finish(double end, Report report) {
+  while (pending_ > 0 && moments_[pending_ - 1].time < end) commit_oldest(report);
+  pending_ = 0;
+  end_segment(end, report);
 }
 
-Guess Labeller::guess() const {
+Guess Labeller::guess(bool with_next_label) const {
   if (pending_ == 0) return {};
-  const SharedId* target = best_target(0, 0);
-  return {path_[0], next_label_, probability(0), target ? target->get() : nullptr};
+  int next = with_next_label ? best_other(next_scores_, decoder_.classes, path_[0]) : -1;
+  next = next == decoder_.blank ? -1 : next;
+  if (path_[0] == decoder_.blank) return {-1, next};
+  return {path_[0], next, probability(0), best_target(0, 0)};
 }
 
 float Labeller::probability(int back) const {
-  const float* scores = scores_of(back);
-  const float own = scores[path_[back]];
-  Vector odds{};
-  for (int c = 0; c < width_; c += kLanes) odds += exp(load(scores + c) - own);
-  return smaller(1 / sum(odds), 1.f);
+  const int classes = decoder_.classes;
+  return decoder_.kernels.probability(scores_ + back * classes, classes, path_[back]);
 }
 
 float Labeller::target_score(int back, const Id* target) const {
   if (!target) return 0;
-  const int judge = judge_of(back);
-  for (int c = judge * candidates_; c < (judge + 1) * candidates_; ++c) {
-    if (targets_[c].get() == target) return target_scores_[c * spec_.window + back - judge];
+  const int judge = judge_of(back), candidates = decoder_.candidates;
+  for (int c = judge * candidates; c < (judge + 1) * candidates; ++c) {
+    if (same(targets_[c], target)) return target_scores_[c * decoder_.window + back - judge];
   }
   return kOutOfReach;
 }
 
 // The candidate of moment `oldest` that the moments from it to `newest` favour, or null for "none".
-const SharedId* Labeller::best_target(int oldest, int newest) const {
-  if (candidates_ == 0 || !labels_.has_target[path_[oldest]]) return nullptr;
-  const int judge = judge_of(oldest);
-  const SharedId* best = nullptr;
+const Id* Labeller::best_target(int oldest, int newest) const {
+  const int judge = judge_of(oldest), candidates = decoder_.candidates;
+  if (candidates == 0 || !decoder_.has_target[path_[oldest]]) return nullptr;
+  const Id* best = nullptr;
   float best_votes = 0;
-  for (int c = judge * candidates_; c < (judge + 1) * candidates_; ++c) {
+  for (int c = judge * candidates; c < (judge + 1) * candidates; ++c) {
     if (!targets_[c]) continue;
     float votes = 0;
     for (int back = oldest; back >= newest; --back) {
-      votes += judge == 0 ? target_scores_[c * spec_.window + back]
-                          : target_score(back, targets_[c].get());
+      votes +=
+          judge == 0 ? target_scores_[c * decoder_.window + back] : target_score(back, targets_[c]);
     }
-    if (votes > best_votes) best = &targets_[c], best_votes = votes;
+    if (votes > best_votes) best = targets_[c], best_votes = votes;
   }
   return best;
 }
 
-void Labeller::commit_oldest(News& news) {
+void Labeller::commit_oldest(Report report) {
   const int oldest = --pending_, label = path_[oldest];
-  const Moment& moment = moments_[oldest];
+  const double time = moments_[oldest].time;
   const float confidence = probability(oldest);
   committed_label_ = label;
-  bool continues = segment_moments_ > 0 && label == segment_.label;
+  bool continues = segment_moments_ > 0 && label == label_;
   // The newest moment of the label's run that has a say. Most moments need no other's.
   int newest = oldest;
-  if (candidates_ || !continues) {
+  if (!continues || (decoder_.candidates && decoder_.has_target[label])) {
     while (newest > std::max(oldest + 1 - kTargetVotes, 0) && path_[newest - 1] == label) --newest;
   }
-  const SharedId* favourite = best_target(oldest, newest);
-  const Id* target = favourite ? favourite->get() : nullptr;
+  const Id *const target = best_target(oldest, newest), *const old = target_ ? &*target_ : nullptr;
 
-  if (continues && target != segment_.target.get()) {
+  if (continues && !same(target, old)) {
     const auto lead = [&](int back) {
-      return target_score(back, target) - target_score(back, segment_.target.get());
+      return target_score(back, target) - target_score(back, old);
     };
     float total_lead = 0;
     for (int back = oldest; back >= newest; --back) total_lead += lead(back);
@@ -157,33 +185,30 @@ void Labeller::commit_oldest(News& news) {
   }
 
   if (!continues) {
-    end_segment(moment.time, news);
+    end_segment(time, report);
     // Doubt only delays the start of a segment, so that it never cuts one in pieces.
-    bool sure = confidence >= spec_.least_confidence;
+    bool sure = confidence >= decoder_.least_confidence;
     for (int back = oldest - 1; back >= newest && !sure; --back)
-      sure = probability(back) >= spec_.least_confidence;
-    if (sure) {
-      segment_.start = moment.time;
-      segment_.label = label;
-      segment_.target = favourite ? *favourite : nullptr;
-      segment_.confidence = confidence;
-      news.started.push_back(segment_);
-      continues = true;
-    }
+      sure = probability(back) >= decoder_.least_confidence;
+    if (!sure || label == decoder_.blank) return;
+    start_ = time;
+    label_ = label;
+    target_ = target ? std::optional(*target) : std::nullopt;
+    report.news.started.push_back(segment(report.who, std::nullopt, confidence));
   }
-  if (continues) {
-    ++segment_moments_;
-    confidence_sum_ += confidence;
-  }
+  ++segment_moments_;
+  confidence_sum_ += confidence;
 }
 
-void Labeller::end_segment(double end, News& news) {
+void Labeller::end_segment(double end, Report report) {
   if (segment_moments_ == 0) return;
-  Segment& ended = news.ended.emplace_back(segment_);
-  ended.end = end;
-  ended.confidence = confidence_sum_ / segment_moments_;
+  report.news.ended.push_back(segment(report.who, end, confidence_sum_ / segment_moments_));
   segment_moments_ = 0;
   confidence_sum_ = 0;
+}
+
+Segment Labeller::segment(const Identity& who, std::optional<double> end, float confidence) const {
+  return {decoder_.is_person, who, start_, end, label_, target_, confidence};
 }
 
 }  // namespace geovis

@@ -7,22 +7,26 @@
 #include <optional>
 #include <vector>
 
-#include "stream/frame.h"
-#include "stream/prefetch.h"
-#include "stream/spec.h"
+#include "models/spec.h"
+#include "stream/arena.h"
+#include "stream/id.h"
+#include "stream/kernels.h"
 
 namespace geovis {
 
-using SharedId = std::shared_ptr<const Id>;
+struct Identity {
+  Id id;
+  std::shared_ptr<const Id> first_id;  // if the person was first seen under another
+};
 
 struct Segment {
-  bool is_person = false;
-  SharedId id;
-  double start = 0;
+  bool is_person;
+  Identity who;
+  double start;
   std::optional<double> end;
-  int label = 0;
-  SharedId target;
-  float confidence = 0;
+  int label;
+  std::optional<Id> target;
+  float confidence;
 };
 
 struct News {
@@ -32,62 +36,89 @@ struct News {
 struct Guess {
   int label = -1, next_label = -1;
   float confidence = 0;
-  const Id* target = nullptr;
+  const Id* target = nullptr;  // valid until the stream's next frame
+};
+
+// What the labellers of one kind of entity share.
+struct Decoder {
+  Decoder(const DecodingSpec& spec, bool is_person, int candidates, const Kernels& kernels);
+  Decoder(const Decoder&) = delete;
+
+  const Kernels& kernels;
+  const bool is_person;
+  const int window, lag, classes, blank, candidates;
+  const float least_confidence;
+  const std::vector<char> has_target;
+  Transitions transitions;
+
+  // If so, no search builds on the last one's totals.
+  bool rescores_all() const { return window > lag; }
+  size_t totals_size() const { return static_cast<size_t>(lag + 1) * transitions.width; }
+
+ private:
+  std::vector<float> from_, into_;
+  std::vector<Transitions::Stay> stays_;
 };
 
 // A network's output for one row.
 struct RowScores {
-  const float* labels;         // (window + 1, classes): this moment, earlier ones, the next label
-  const float* targets;        // (candidates, window), against 0 for "none"
-  const SharedId* candidates;  // null in an empty slot
+  const float* labels;          // (window + 1, classes): this moment, earlier ones, the next label
+  const float* targets;         // (candidates, window), against 0 for "none"
+  const Id* const* candidates;  // null in an empty slot
+  float* spare_totals;          // scratch
+};
+
+// Whose segments they are, and where they go.
+struct Report {
+  const Identity& who;
+  News& news;
 };
 
 class Labeller {
  public:
-  Labeller(const DecodingSpec& spec, bool is_person, SharedId id, int candidates);
+  Labeller(const Decoder& decoder, SlotCutter& slot);
 
-  void observe(int64_t step, double time, const RowScores& scores, News& news);
+  void observe(int64_t step, double time, const RowScores& scores, Report report);
   // Makes final every moment that has waited its lag by `step`.
-  void advance(int64_t step, News& news);
-  void finish(double end, News& news);
-  Guess guess() const;
-  GEOVIS_INLINE void prefetch() const {
-    prefetch_all(moments_, scores_, path_, target_scores_, targets_);
-  }
+  void advance(int64_t step, Report report);
+  // Later moments start a new segment, but know the last label.
+  void finish(double end, Report report);
+  Guess guess(bool with_next_label) const;
+  // True if a moment that is not yet final may have a candidate of that step.
+  bool waits_on(int64_t step) const { return pending_ && moments_[pending_ - 1].step <= step; }
 
  private:
   struct Moment {
-    int64_t step = 0;
-    double time = 0;
+    int64_t step;
+    double time;
   };
 
-  // Pending moments are counted back from the newest, as a row's scores are.
-  const float* scores_of(int back) const { return &scores_[back * width_]; }
-  // The newest moment whose row scored this one.
-  int judge_of(int back) const { return std::max(back - spec_.window + 1, 0); }
+  // Pending moments are counted back from the newest, as a row's scores are. This is the newest
+  // one whose row scored that one.
+  int judge_of(int back) const { return std::max(back - decoder_.window + 1, 0); }
   float probability(int back) const;
   float target_score(int back, const Id* target) const;
-  const SharedId* best_target(int oldest, int newest) const;
+  const Id* best_target(int oldest, int newest) const;
 
-  void commit_oldest(News& news);
-  void end_segment(double end, News& news);
+  void commit_oldest(Report report);
+  void end_segment(double end, Report report);
+  Segment segment(const Identity& who, std::optional<double> end, float confidence) const;
 
-  const DecodingSpec& spec_;
-  const LabelSpec& labels_;
-  const int candidates_, width_;
-
-  std::vector<Moment> moments_;
-  std::vector<float> scores_;
-  std::vector<int> path_;  // the best labels, as of the newest row
+  const Decoder& decoder_;
+  Moment* const moments_;
+  int* const path_;  // the best labels, as of the newest row
   // These two are for each judge.
-  std::vector<float> target_scores_;
-  std::vector<SharedId> targets_;
-  std::vector<float> totals_;
-  int pending_ = 0, committed_label_ = -1, next_label_ = -1;
+  const Id** const targets_;
+  float* const target_scores_;
+  float* const scores_;
+  float* const next_scores_;
+  float* const totals_;
+  int pending_ = 0, committed_label_ = -1;
 
-  Segment segment_;
-  int segment_moments_ = 0;  // 0 while no segment is open
-  double confidence_sum_ = 0;
+  // The open segment, if it has moments.
+  int segment_moments_ = 0, label_ = 0;
+  double confidence_sum_ = 0, start_ = 0;
+  std::optional<Id> target_;
 };
 
 }  // namespace geovis

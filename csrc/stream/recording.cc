@@ -2,37 +2,36 @@
 
 namespace geovis {
 
-Recording::Recording(const Engine& engine, Camera camera)
-    : stream(engine.features, &engine.decoding, std::move(camera)), engine_(engine) {
+Recording::Recording(Engine& engine, const Camera& camera, bool labels_objects)
+    : stream(engine.context(false, labels_objects), camera), engine_(engine) {
   if (!engine.decoding.offline) overflow_ = engine.overflow_into(*workspace_);
 }
 
 void Recording::take(const Frame& frame) {
-  Batch& batch = workspace_->batch;
   stream.check(frame);
-  stream.take(frame, batch, overflow_);
+  stream.take(frame, workspace_->scene, workspace_->batch, overflow_);
+  const int64_t next = stream.next_step();
   if (!engine_.decoding.offline) {
-    if (batch.size() < engine_.network().preferred_rows()) return;
-    run(stream.next_step());
-    batch.clear();
-  } else if (stream.next_step() - decoded_steps_ >= kWindowSteps + kMarginSteps) {
-    run(stream.next_step() - kMarginSteps);
-    batch.drop_before(decoded_steps_ - kMarginSteps, engine_.features);
+    if (workspace_->batch.size() >= overflow_.rows) run(next, next);
+  } else if (next - decoded_steps_ >= kWindowSteps + kMarginSteps) {
+    run(next - kMarginSteps, next - 2 * kMarginSteps);
   }
 }
 
 void Recording::finish() {
   stream.close();
-  run(stream.next_step());
-  workspace_->batch.clear();
+  run(kAllSteps, kAllSteps);
   engine_.for_recordings().take_back(std::move(workspace_));
 }
 
-void Recording::run(int64_t end) {
+// Decodes the steps up to `end`, and keeps the rows from `kept_from` on.
+void Recording::run(int64_t end, int64_t kept_from) {
   engine_.run(*workspace_, {decoded_steps_, end});
   decoded_steps_ = end;
+  Batch& batch = workspace_->batch;
+  kept_from == end ? batch.clear() : batch.drop_before(kept_from, engine_.features);
+  stream.settle(end, kept_from);
   stream.news.started.clear();
-  stream.settle();
 }
 
 }  // namespace geovis

@@ -10,7 +10,7 @@ constexpr int kWindowSteps = 400, kMarginSteps = 80;
 
 class Recording {
  public:
-  Recording(const Engine& engine, Camera camera);
+  Recording(Engine& engine, const Camera& camera, bool labels_objects);
 
   // Throws InputError.
   void take(const Frame& frame);
@@ -19,9 +19,9 @@ class Recording {
   Stream stream;
 
  private:
-  void run(int64_t end);
+  void run(int64_t end, int64_t kept_from);
 
-  const Engine& engine_;
+  Engine& engine_;
   std::unique_ptr<Workspace> workspace_ = engine_.for_recordings().lend();
   Overflow overflow_;
   int64_t decoded_steps_ = 0;

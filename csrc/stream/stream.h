@@ -8,16 +8,18 @@
 #include <utility>
 #include <vector>
 
+#include "stream/checkup.h"
 #include "stream/frame_check.h"
+#include "stream/roster.h"
 #include "stream/scene.h"
-#include "stream/track_table.h"
 
 namespace geovis {
 
 struct Camera {
-  Body body;
+  std::shared_ptr<const Body> body;
   Point size;
   std::vector<std::pair<std::string, std::array<float, 4>>> zones;  // in fractions of the picture
+  int rotate;  // degrees clockwise that turn the picture upright: 0, 90, 180 or 270
 };
 
 // A frame after a gap brings many steps. Whenever they come to `rows`, `run` empties the batch.
@@ -26,63 +28,70 @@ struct Overflow {
   std::function<void()> run;
 };
 
-struct NamedGuess {
-  SharedId id;
-  Guess guess;
-};
-
 class Stream {
  public:
-  // The specs must outlive the stream. Without `decoding` it only makes features.
-  Stream(const FeatureSpec& features, const DecodingSpec* decoding, Camera camera);
+  // What it borrows, all of which must outlive it.
+  struct Context {
+    const FeatureSpec& features;
+    const Kernels& kernels;
+    Arena& arena;
+    // Null for a kind that gets no labels. With none for people, it only makes features to train
+    // on: each id then has a track of its own, and each object its rows.
+    const Decoder *people, *objects;
+    bool live;
+  };
+
+  Stream(const Context& context, const Camera& camera);
   Stream(const Stream&) = delete;
 
   void check(const Frame& frame) const;
-  // `frame` must have passed `check`.
-  void take(const Frame& frame, Batch& batch, const Overflow& overflow = {});
-  // Asks for the tracks' memory, or with `contents` for what they point to.
-  void prefetch_tracks(bool contents) const;
+  // `frame` must have passed `check`. The batch's rows refer to this stream's tracks.
+  void take(const Frame& frame, Scene& scene, Batch& batch, const Overflow& overflow = {});
   // Ends every track.
   void close();
-  // Call once rows are decoded: makes final what has fallen due, and ends departed tracks.
-  void settle();
-  // Fills `guesses`. Call it after `settle`, while the tracks are still in the cache.
-  void take_guesses();
+  // Makes final what has fallen due, and frees departed tracks. Rows before the step `decoded` have
+  // been decoded, and those before `dropped` have left the batch.
+  void settle(int64_t decoded = kAllSteps, int64_t dropped = kAllSteps);
 
   double time() const { return time_; }
   int64_t next_step() const { return next_step_; }
   int64_t untracked() const { return untracked_; }
+  bool labels_objects() const { return context_.objects; }
+  const Roster& people() const { return people_; }
+  const Roster& objects() const { return objects_; }
+  const Checkup& checkup() const { return checkup_; }
 
   News news;
-  std::array<std::vector<NamedGuess>, 2> guesses;  // of people, then of objects
 
  private:
-  SharedTrack make_track(const Id& id, bool is_person, double time);
+  Track::Owned make_track(const Id& id, const TrackShape& shape, double time);
   void set_name(Track& track, const std::string& name) const;
-  void record(TrackTable& table, const Sightings& seen, int row, double time);
-  void sight_people(const Sightings& people, double time);
+  void turn_upright(Pose pose, int points) const;
+  void set_corners(const float* box, Pose corners) const;
+  void record(Track& track, const Sightings& seen, int row, int appearance, double time);
+  void sight_people(const Sightings& people, double time, Scene& scene);
   void sight_objects(const Sightings& objects, double time);
-  bool jumped(const Track& person, double time) const;
-  void expire(TrackTable& table, double time, double memory);
+  bool follow(Track& person, Pose pose, double time) const;
+  void expire(Roster& roster, double time, double memory);
   template <class Predicate>
-  void depart(TrackTable& table, Predicate leaves);
+  void depart(Roster& roster, Predicate leaves);
 
-  const Point* resample(const Track& track, double at);
-  void run_step(int64_t step, double at, Batch& batch);
+  Pose resample(const Track& track, double at, float* room) const;
+  void run_step(int64_t step, double at, Scene& scene, Batch& batch);
 
-  const FeatureSpec& features_;
-  const DecodingSpec* decoding_;
-  const Camera camera_;
-  FrameCheck check_;
-
-  TrackTable people_, objects_;
-  std::vector<SharedTrack> zones_, departed_;
-  double first_time_ = 0, time_ = FrameCheck::kBeforeFirstFrame, time_before_ = time_;
-  int64_t next_step_ = 0, untracked_ = 0;
+  const Context context_;
+  Roster people_, objects_;
+  std::vector<Track::Owned> zones_;
+  double first_time_ = 0, time_ = kNever, time_before_ = kNever;
+  int64_t next_step_ = 0, frames_ = 0, untracked_ = 0;
   bool closed_ = false;
 
-  std::vector<Point> points_;  // scratch, as is the scene
-  Scene scene_;
+  const std::shared_ptr<const Body> body_;
+  const int rotate_;
+  const Point size_;  // once it is upright
+  FrameCheck check_;
+  Checkup checkup_;
+  const TrackShape person_shape_, object_shape_;
 };
 
 }  // namespace geovis

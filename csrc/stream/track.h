@@ -1,4 +1,4 @@
-// Everything that a stream remembers of one person, object or zone.
+// Everything that a stream remembers of one person, object or zone. It fills one slot of the arena.
 #pragma once
 
 #include <limits>
@@ -6,37 +6,83 @@
 #include <optional>
 #include <vector>
 
-#include "models/network.h"
 #include "stream/labeller.h"
-#include "stream/motion.h"
 
 namespace geovis {
 
-struct Sample {
-  double time = -std::numeric_limits<double>::infinity();
-  std::vector<Point> points;
+constexpr double kNever = -std::numeric_limits<double>::infinity();
+constexpr int64_t kNoStep = -1, kAllSteps = std::numeric_limits<int64_t>::max();
+
+// What decides the arrays of a track.
+struct TrackShape {
+  int pose_width;
+  int joints_width;  // 0 for an object
+  int appearance;
+  int zone_slots;
+  const Decoder* decoder;  // null if it gets no labels
 };
 
-struct Track {
-  SharedId id;
+class Track {
+ public:
+  struct Free {
+    void operator()(Track* track) const;
+  };
+  using Owned = std::unique_ptr<Track, Free>;
+
+  static Owned make(Arena& arena, const TrackShape& shape, const Id& id, double time, News& news);
+
+  struct Sample {
+    double time;
+    Pose pose;
+  };
+
+  Motion motion{};
+  Sample previous, latest;  // the last two sightings
+  int64_t last_step = kNoStep, last_row = kNoStep;
+  float* appearance;    // as last seen, with an object's name one-hot at its end
+  int32_t* zone_slots;  // the zones in its slots, then the same by distance
+  Slot slot{};
+  int column = -1;        // in the batch that is being laid out
+  int rested = 0;         // an object's steps at rest with nobody near
+  float sides_trust = 0;  // seconds for which its sides may overrule the estimator's
+  bool has_state = false;
+  bool newcomer = false;     // a person who may yet turn out to be a known one, and has no rows
+  bool begins = true;        // its next row is the first under this identity
+  bool inheritable = false;  // once it has departed
+
+  // The rows from `step` on belong to whichever identity it has next. The present one ends at
+  // `end`.
+  void part(int64_t step, double end);
+  void observe(int64_t step, double time, const RowScores& scores);
+  // Call once its rows are decoded: makes final what has fallen due by `step`.
+  void settle(int64_t step);
+  Guess guess(bool with_next_label) const;
+  bool waits_on(int64_t step) const { return labeller_ && labeller_->waits_on(step); }
+
+ private:
+  struct Parting {
+    int64_t step;
+    double end;
+    Identity who;
+  };
+
+  Track(const TrackShape& shape, SlotCutter& cutter);
+  void finish_partings(int64_t step);
+
+  // Rows may be decoded long after their frames, when the track has had other identities since.
+  std::vector<Parting> partings_;
+  News* news_ = nullptr;
+  std::optional<Labeller> labeller_;
+
+ public:
+  Identity who;
   double first_seen = 0;
-  Sample previous, latest;        // the last two sightings
-  std::vector<float> appearance;  // as last seen, with an object's name one-hot at its end
+  Point stance_origin;  // where a person came to point the way that they do
+  int stance = -1;
 
-  Motion motion;
-  std::optional<int64_t> last_step;
-  std::vector<const Track*> zone_slots;
-
-  std::vector<float> state;  // the network's, unless it keeps it
-  KeptState kept_state;
-  int column = -1;  // in the batch that is being laid out
-
-  std::optional<Labeller> labeller;  // none for zones, and for kinds that the model does not label
-  News* news = nullptr;
-  int undecoded_rows = 0;
-  double end = 0;  // set on departure
+ private:
+  Arena* arena_ = nullptr;
+  size_t bytes_ = 0;
 };
-
-using SharedTrack = std::shared_ptr<Track>;
 
 }  // namespace geovis

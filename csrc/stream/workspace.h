@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "stream/batch.h"
+#include "stream/stream.h"
 
 namespace geovis {
 
@@ -14,9 +14,11 @@ struct Workspace {
   explicit Workspace(std::pmr::memory_resource* input_memory) : batch(input_memory) {}
 
   Batch batch;
+  Scene scene;
   Scratch scratch;
-  std::vector<float> state, person_scores, object_scores, target_scores, gates;
-  std::vector<KeptState*> kept;
+  Buffer<float> state, person_scores, object_scores, target_scores, gates, totals;
+  Buffer<StateRoute> routes;
+  Buffer<std::pair<Stream*, int>> waiting;  // whose rows the batch holds, and their indices
 };
 
 // One for each call that runs at the same time.

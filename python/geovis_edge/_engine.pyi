@@ -9,10 +9,12 @@ from geovis_edge.data.frame import Frame, Id
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.timeline import Segment
 from geovis_edge.data.tracks import Tracks
-from geovis_edge.data.update import Update
+from geovis_edge.data.update import News, Update
 from geovis_edge.runtime.card import Decoding, Features
+from geovis_edge.runtime.stream import Stream as _Stream
 
 _Floats = NDArray[np.float32]
+_Rows = tuple[NDArray[Any] | None, ...]
 _Arrays = dict[str, NDArray[Any]]
 
 KEYPOINT_FEATURES: int
@@ -32,10 +34,13 @@ class Body:
     def __init__(
         self,
         keypoints: int,
+        joints: int,
         points: Sequence[Sequence[Sequence[tuple[int, float]]]],
         bones: Sequence[tuple[int, int, float]],
         anchors: Sequence[int],
         probes: Sequence[int],
+        twins: Sequence[tuple[int, int, bool]],
+        spines: Sequence[tuple[int, int]],
         /,
     ) -> None: ...
     def locate(self, keypoints: _Floats, /) -> tuple[_Floats, _Floats]: ...
@@ -48,6 +53,7 @@ class Camera:
         height: float,
         zones: Sequence[tuple[str, Sequence[float]]],
         /,
+        rotate: int = 0,
     ) -> None: ...
 
 class FrameChecker:
@@ -72,9 +78,14 @@ class Network:
     ) -> Network: ...
 
 class Stream:
-    def __init__(self, engine: Engine, camera: Camera, skeleton: Skeleton, /) -> None: ...
+    def __init__(
+        self, engine: Engine, camera: Camera, skeleton: Skeleton, name: str, object_labels: bool, /
+    ) -> None: ...
     def push(self, frame: Frame, /) -> Update: ...
+    def guesses(self) -> Update: ...
     def close(self) -> Update: ...
+    @property
+    def problem(self) -> str | None: ...
     @property
     def untracked(self) -> int: ...
 
@@ -82,10 +93,16 @@ class Engine:
     def __init__(
         self, features: Features, decoding: Decoding, network: Network, threads: int, /
     ) -> None: ...
-    def push(
-        self, streams: Sequence[Stream], frames: Sequence[Frame], names: list[Any], /
-    ) -> list[Update]: ...
-    def recognize(self, camera: Camera, tracks: Tracks, /) -> list[Segment]: ...
+    def push(self, streams: list[_Stream], frames: list[Frame], /) -> dict[_Stream, Update]: ...
+    def step(self, streams: list[_Stream], frames: list[Frame] | Chunk, /) -> News: ...
+    # Rows are ids, values and appearance, and for objects names. It gives BatchUpdate's arrays.
+    def step_arrays(
+        self, streams: list[_Stream], times: NDArray[Any], people: _Rows, objects: _Rows, /
+    ) -> tuple[News, Any, Any, Any, Any, Any]: ...
+    # With the segments come a problem, and whether none of them is to be trusted.
+    def recognize(
+        self, camera: Camera, tracks: Tracks, object_labels: bool, /
+    ) -> tuple[list[Segment], str | None, bool]: ...
     def forward(self, inputs: _Arrays, /) -> list[_Floats]: ...
 
 class _Featurized(TypedDict):

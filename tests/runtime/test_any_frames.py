@@ -38,6 +38,7 @@ def live(request):
     return gv.Recognizer(request.param)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(st.lists(pushes, max_size=15))
 def test_any_pushes_give_whole_segments_equal_to_recognize(live, frames, script):
@@ -57,7 +58,10 @@ def test_any_pushes_give_whole_segments_equal_to_recognize(live, frames, script)
     updates.append(stream.close())
     timeline = ended(updates)
     check_timeline(timeline)
-    assert timeline == recognize(live, taken, zones=ZONES)
+    try:
+        assert timeline == recognize(live, taken, zones=ZONES)
+    except gv.InputError:
+        assert stream.problem
     started = [segment for update in updates for segment in update.started]
     assert spans(started) == spans(replace(segment, end=None) for segment in timeline)
     assert all(math.isfinite(g.confidence) for u in updates for g in u.people.values())

@@ -66,7 +66,7 @@ def test_a_forked_process_starts_its_own_threads(frames):
 
 
 def with_a_gap():
-    frames = list(simulate_tabletop(people=1, objects=30, duration=1).tracks)
+    frames = list(simulate_tabletop(people=1, objects=200, duration=1).tracks)
     return frames + [replace(frame, time=frame.time + 29) for frame in frames]
 
 
@@ -74,7 +74,7 @@ def test_the_steps_of_a_gap_run_in_bounded_batches(recognizer):
     counted, run = watched()
     updates = play(counted.stream("coco17", SIZE), with_a_gap())
     rows = [len(call.args[0]["links"]) for call in run.call_args_list]
-    assert sum(rows) > 8000 > 2100 > max(rows)
+    assert sum(rows) > 8000 > 2300 > max(rows)
     assert ended(updates) == recognize(recognizer, with_a_gap())
 
 
@@ -88,6 +88,17 @@ def test_segments_still_end_after_an_error_within_a_gap():
     run.side_effect = forward
     updates += play(stream, frames[11:])
     assert len(ended(updates)) == sum(len(update.started) for update in updates) > 30
+
+
+def test_objects_at_rest_cost_nothing_until_somebody_comes(frames):
+    counted, run = watched()
+    stream = counted.stream("coco17", SIZE)
+    for step in range(100):
+        update = stream.push(replace(keep(frames[0], slice(0)), time=step / 10))
+    assert run.call_count == 30
+    assert {guess.label for guess in update.objects.values()} == {"stationary"}
+    stream.push(replace(frames[0], time=10))
+    assert len(run.call_args.args[0]["links"]) == 8
 
 
 def test_a_crowd_has_the_neighbours_that_its_parts_have(recognizer):

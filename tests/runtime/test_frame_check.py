@@ -26,6 +26,9 @@ FAULTS = {
     "regular array of numbers": lambda f: replace(f, keypoints=[[[1, 2], [3]]]),
     "infinite value.*keypoints": lambda f: replace(f, keypoints=spoiled(f.keypoints, np.inf)),
     "infinite value.*box": lambda f: replace(f, boxes=spoiled(f.boxes, -np.inf)),
+    "confidence of 100, but confidences run from 0 to 1": lambda f: replace(
+        f, keypoints=f.keypoints * [1, 1, 100]
+    ),
     "time must rise, but 0.5 came after": lambda f: replace(f, time=0.5),
     "time must be a finite number": lambda f: replace(f, time=np.nan),
     "milliseconds": lambda f: replace(f, time=1.8e12),

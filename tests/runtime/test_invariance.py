@@ -146,3 +146,14 @@ def test_standing_still_for_ten_minutes_invents_nothing(recognizer):
         for time, pose in zip(times, poses, strict=True)
     )
     assert {s.label for s in recognize(recognizer, jittery)} == {"idle", "stationary"}
+
+
+@pytest.mark.parametrize("first", [0, 5], ids=["from the first frame", "later"])
+def test_frames_with_left_and_right_swapped_change_nothing(recognizer, frames, first):
+    twins = [0, *(j + 1 if j % 2 else j - 1 for j in range(1, 17))]
+    swapped = [
+        replace(f, keypoints=f.keypoints[:, twins]) if n % 20 in (first, 12, 13) else f
+        for n, f in enumerate(frames)
+    ]
+    plain, undone = recognize(recognizer, frames), recognize(recognizer, swapped)
+    assert spans(undone) == spans(plain) if first else agreement([(plain, undone)]) > 0.98

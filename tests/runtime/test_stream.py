@@ -109,6 +109,7 @@ def test_a_long_gap_ends_everything_and_the_stream_goes_on(stream, frames):
     assert ended(play(stream, [replace(f, time=f.time + 1e10 + 1) for f in frames]))
 
 
+@pytest.mark.filterwarnings("ignore:.*frame rate")
 def test_frames_a_second_apart_are_held(recognizer, frames):
     segments = of(recognize(recognizer, frames[::30]), "person", frames[0].person_ids[0])
     assert (segments[0].start, segments[-1].end) == (0, frames[::30][-1].time)
@@ -142,8 +143,9 @@ def test_ids_compare_by_their_text(stream, frames):
     assert list(stream.push(replace(frames[1], person_ids=["1", "2", "3"])).people) == [1, 2, 3]
 
 
-def test_untracked_rows_are_skipped_and_counted(stream, frames):
-    assert list(stream.push(replace(frames[0], person_ids=[None, -1, 8])).people) == [8]
+@pytest.mark.parametrize("untracked", [None, "-1", 2**64 - 1, str(2**64 - 1)])
+def test_untracked_rows_are_skipped_and_counted(stream, frames, untracked):
+    assert list(stream.push(replace(frames[0], person_ids=[untracked, -1, 8])).people) == [8]
     assert stream.untracked == 2
 
 

@@ -21,11 +21,12 @@ class ExternalNetwork final : public gpu::GpuNetwork {
 
   int preferred_rows() const override { return call_rows_; }
 
-  void forward(const Inputs& inputs, const Outputs& outputs, Scratch& scratch) const override {
+  void step(const Inputs& inputs, const Outputs& outputs, const StateRoute* routes,
+            Scratch& scratch) const override {
     // The thread whose turn it is needs the GIL, so none may wait for its own turn holding it.
     std::optional<py::gil_scoped_release> unlocked;
     if (PyGILState_Check()) unlocked.emplace();
-    GpuNetwork::forward(inputs, outputs, scratch);
+    GpuNetwork::step(inputs, outputs, routes, scratch);
   }
 
  private:

@@ -16,12 +16,20 @@ class Stopwatch final : public Network {
 
   int state_width() const override { return network_->state_width(); }
   int preferred_rows() const override { return network_->preferred_rows(); }
-  bool keeps_state() const override { return network_->keeps_state(); }
+  bool skips_object_scores() const override { return network_->skips_object_scores(); }
+  std::shared_ptr<float> state_memory(size_t count) const override {
+    return network_->state_memory(count);
+  }
   std::pmr::memory_resource* input_memory() const override { return network_->input_memory(); }
 
   void forward(const Inputs& inputs, const Outputs& outputs, Scratch& scratch) const override {
-    const auto start = std::chrono::steady_clock::now();
     network_->forward(inputs, outputs, scratch);
+  }
+
+  void step(const Inputs& inputs, const Outputs& outputs, const StateRoute* routes,
+            Scratch& scratch) const override {
+    const auto start = std::chrono::steady_clock::now();
+    network_->step(inputs, outputs, routes, scratch);
     spent_ += std::chrono::steady_clock::now() - start;
   }
 

@@ -41,6 +41,18 @@ class Sightings:
         offsets = np.fromiter(accumulate(counts, initial=0), np.int64)
         return cls(offsets, ids, values, names if names and any(names) else None, appearance)
 
+    def part(self, start: int, stop: int) -> "Sightings":
+        """The rows of some frames."""
+        offsets = self.offsets[start : stop + 1]
+        rows = slice(offsets[0], offsets[-1])
+        return Sightings(
+            offsets - offsets[0],
+            self.ids[rows],
+            self.values[rows],
+            self.names and self.names[rows],
+            None if self.appearance is None else self.appearance[rows],
+        )
+
     def frame_of_rows(self) -> NDArray[np.int64]:
         """The index of each row's frame."""
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
@@ -78,6 +90,15 @@ class Chunk:
             objects.append(_copy(f.object_ids, f.boxes, f.object_names, f.object_appearance))
         return cls(
             np.array(times, np.float64), _join(people, (len(skeleton), 3)), _join(objects, (4,))
+        )
+
+    def part(self, start: int, stop: int) -> "Chunk":
+        """Some of the frames."""
+        return Chunk(
+            self.times[start:stop],
+            self.people.part(start, stop),
+            self.objects.part(start, stop),
+            None if self.lines is None else self.lines[start:stop],
         )
 
     def __len__(self) -> int:

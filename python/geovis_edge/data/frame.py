@@ -1,12 +1,16 @@
 """What a camera saw at one moment."""
 
+import reprlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from geovis_edge.data.detectors import supervision_fields, ultralytics_fields
+from geovis_edge.errors import InputError
 
 Id = int | str
 Ids = Sequence[Id | None] | NDArray[Any]
@@ -15,6 +19,24 @@ Ids = Sequence[Id | None] | NDArray[Any]
 def is_tracked(id: Id | None) -> bool:
     """None and -1 mean "not yet tracked", as does DeepStream's -1 without a sign."""
     return id not in (None, -1, "-1", 2**64 - 1, "18446744073709551615")
+
+
+def as_array(values: Any, what: str, text: bool = False) -> NDArray[Any]:
+    """Take lists, an array or any DLPack tensor: of numbers, unless it may hold `text`."""
+    try:
+        if not isinstance(values, np.ndarray) and hasattr(values, "__dlpack__"):
+            return np.from_dlpack(values)
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{what} must be a tensor in the CPU's memory, of a type that numpy has, and without"
+            f" gradients ({error}). In PyTorch, give tensor.detach().cpu(), and .float() for"
+            " bfloat16; in CuPy, array.get()."
+        ) from error
+    with suppress(TypeError, ValueError):
+        array = np.asarray(values)
+        if text or array.dtype.kind in "fiu":
+            return array
+    raise InputError(f"{what} must be a regular array of numbers, but got {reprlib.repr(values)}.")
 
 
 class Frame(msgspec.Struct, eq=False, gc=False):

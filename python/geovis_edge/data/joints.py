@@ -15,6 +15,7 @@ Mix = list[tuple[int, float]]
 
 _SIDES = ("left", "right")
 _ANCHORS = ("neck", "left_shoulder", "right_shoulder")  # Hips are hidden too often.
+_SPINES = (("neck", "mid_hip"), ("head", "neck"))
 _SAME_PLACE = [("hand", "wrist"), ("wrist", "hand"), ("foot", "ankle"), ("ankle", "foot")]
 _DERIVATIONS: dict[str, list[dict[str, float]]] = {
     "head": [
@@ -74,6 +75,7 @@ def body_of(skeleton: Skeleton, joints: tuple[str, ...]) -> _engine.Body:
 
     return _engine.Body(
         len(skeleton),
+        len(joints),
         [ways_to_find(point, skeleton) for point in points],
         [(points.index(a), points.index(b), length) for a, b, length in bones],
         [joints.index(name) for name in _ANCHORS if name in joints],
@@ -82,6 +84,12 @@ def body_of(skeleton: Skeleton, joints: tuple[str, ...]) -> _engine.Body:
             first_of(("right_hand", "right_wrist", "index_tip"), -1),
             first_of(("head", "nose"), 0),
         ],
+        [
+            (left, points.index(twin), name.endswith(("shoulder", "hip")))
+            for left, name in enumerate(points)
+            if (twin := name.replace("left_", "right_")) != name and twin in points
+        ],
+        [(points.index(a), points.index(b)) for a, b in _SPINES if a in points and b in points],
     )
 
 

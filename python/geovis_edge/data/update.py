@@ -1,6 +1,8 @@
 """What a stream answers to a frame."""
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from geovis_edge.data.frame import Id
 from geovis_edge.data.timeline import Segment
@@ -46,3 +48,16 @@ class News(msgspec.Struct, frozen=True, eq=False):
     """These cameras are as they were. The others have stepped."""
     problems: dict[int, str | None]
     """Each `Stream.problem` that changed."""
+
+
+class BatchUpdate(News, frozen=True, eq=False):
+    """The news of a batch, with the newest guess for each slot as (cameras, slots) arrays."""
+
+    labels: NDArray[np.int32]
+    """An index into the card's `person_labels`, or -1."""
+    confidences: NDArray[np.float32]
+    targets: NDArray[np.object_]
+    """An object's id, a zone's name, or None."""
+    object_labels: NDArray[np.int32]
+    """An index into the card's `object_labels`, or -1. No slots unless asked for."""
+    object_confidences: NDArray[np.float32]

@@ -19,7 +19,7 @@ _ESSENTIAL = ("hand", "wrist", "shoulder")
 
 
 def camera_for(
-    features: Features, skeleton: Skeleton, size: Sequence[float], zones: Zones
+    features: Features, skeleton: Skeleton, size: Sequence[float], zones: Zones, rotate: int = 0
 ) -> _engine.Camera:
     """Check that the model can work from this camera, and describe it to the engine."""
     # A model is trained to do without some joints, but not without hands or most of the body.
@@ -29,6 +29,8 @@ def camera_for(
             f"the model needs the joints {', '.join(lacking)}, which cannot be derived from the"
             f" skeleton's: {', '.join(skeleton.joints)}."
         )
+    if rotate not in (0, 90, 180, 270):
+        raise InputError(f"rotate must be 0, 90, 180 or 270 degrees, but got {rotate!r}.")
     listed = read_zones(zones) if isinstance(zones, str | os.PathLike) else list(zones or ())
     if not all(isinstance(zone, Zone) for zone in listed):
         raise InputError(f"zones must be a zones file or a list of Zone, but got {zones!r}.")
@@ -38,4 +40,5 @@ def camera_for(
     if len(set(names)) < len(names):
         raise InputError(f'two zones are named "{max(names, key=names.count)}". Rename one.')
     boxes = [(zone.name, zone.box) for zone in listed]
-    return _engine.Camera(body_of(skeleton, features.joints), *picture_size(size), boxes)
+    body = body_of(skeleton, features.joints)
+    return _engine.Camera(body, *picture_size(size), boxes, int(rotate))

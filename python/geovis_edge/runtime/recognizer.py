@@ -1,21 +1,25 @@
 """A loaded model, which labels recordings and live streams."""
 
 import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
+from numbers import Integral
 from typing import Any
 
 from geovis_edge import _engine
-from geovis_edge.data.chunk import Floats
+from geovis_edge.data.chunk import Chunk, Floats
 from geovis_edge.data.frame import Frame
 from geovis_edge.data.skeleton import Skeleton, SkeletonLike
 from geovis_edge.data.timeline import Timeline
 from geovis_edge.data.tracks import Tracks
-from geovis_edge.data.update import Update
+from geovis_edge.data.update import News, Update
+from geovis_edge.data.zone import Zone
 from geovis_edge.errors import InputError, ModelError
 from geovis_edge.formats.atomic import PathLike
 from geovis_edge.formats.tracks import read_tracks
 from geovis_edge.runtime.backends import start_engine
+from geovis_edge.runtime.batch import Batch
 from geovis_edge.runtime.camera import Zones, camera_for
 from geovis_edge.runtime.card import Card
 from geovis_edge.runtime.given_segments import label_given
@@ -91,12 +95,24 @@ class Recognizer:
         """Seconds from a moment to its final label, for frames at the model's rate or faster."""
         return self.card.delay
 
-    def recognize(self, tracks: Tracks | PathLike, zones: Zones = None) -> Timeline:
-        """Label a whole recording."""
+    def recognize(
+        self,
+        tracks: Tracks | PathLike,
+        zones: Zones = None,
+        *,
+        rotate: int = 0,
+        object_labels: bool = True,
+    ) -> Timeline:
+        """Label a whole recording. `rotate` turns it upright, in degrees clockwise."""
         if not isinstance(tracks, Tracks):
             tracks = read_tracks(tracks)
-        camera = camera_for(self.card.features, tracks.skeleton, tracks.size, zones)
-        return Timeline(self._engine.recognize(camera, tracks), self.card.person_labels)
+        camera = camera_for(self.card.features, tracks.skeleton, tracks.size, zones, rotate)
+        segments, problem, fatal = self._engine.recognize(camera, tracks, object_labels)
+        if problem:
+            if fatal or not any(segment.entity == "person" for segment in segments):
+                raise InputError(f"{tracks.source}: {problem}")
+            warnings.warn(f"{tracks.source}: {problem}", stacklevel=2)
+        return Timeline(segments, self.card.person_labels)
 
     def label_segments(
         self, tracks: Tracks | PathLike, segments: Timeline, zones: Zones = None
@@ -107,11 +123,15 @@ class Recognizer:
     def classify_windows(
         self, tracks: Tracks | PathLike, zones: Zones = None, seconds: float = 4.0
     ) -> Timeline:
-        """Cut a recording into windows, and label each person in each by their mean score."""
+        """Cut a recording into windows, and label each person in each as `label_segments` would."""
         if not isinstance(tracks, Tracks):
             tracks = read_tracks(tracks)
         camera = camera_for(self.card.features, tracks.skeleton, tracks.size, zones)
-        return Timeline(classify_windows(self._engine, self.card, camera, tracks, seconds))
+
+        def recognize(window: Tracks) -> Timeline:
+            return Timeline(self._engine.recognize(camera, window, False)[0])
+
+        return Timeline(classify_windows(recognize, tracks, seconds, self.card.rate))
 
     def stream(
         self,
@@ -119,23 +139,62 @@ class Recognizer:
         size: Sequence[float],
         zones: Zones = None,
         name: str | None = None,
+        *,
+        rotate: int = 0,
+        object_labels: bool = True,
     ) -> Stream:
-        """Open a stream for one camera. `name` stands in the errors of a batched push."""
+        """Open a stream for one camera. `name` stands in warnings and in the errors of `push`."""
         if self.card.decoding.offline:
             raise ModelError(
                 f"{self._source or 'this model'} is offline: it reads whole recordings with"
                 f" recognize(). For a stream, {self._live_twin()}."
             )
         layout = Skeleton.of(skeleton)
-        camera = camera_for(self.card.features, layout, size, zones)
-        native = _engine.Stream(self._engine, camera, layout)
-        return Stream(native, name or str(next(self._stream_numbers)))
+        camera = camera_for(self.card.features, layout, size, zones, rotate)
+        name = name or str(next(self._stream_numbers))
+        return Stream(_engine.Stream(self._engine, camera, layout, str(name), object_labels), name)
+
+    def batch(
+        self,
+        cameras: int,
+        skeleton: SkeletonLike,
+        size: Sequence[float],
+        zones: Sequence[Zones] | None = None,
+        *,
+        rotate: int = 0,
+        object_labels: bool = False,
+    ) -> Batch:
+        """Open streams for cameras of one skeleton and size. `zones` has an entry for each."""
+        if not isinstance(cameras, Integral) or cameras < 1:
+            raise InputError(f"a batch needs 1 or more cameras, but got {cameras!r}.")
+        zones = [None] * cameras if zones is None else zones
+        if (
+            isinstance(zones, str | os.PathLike)
+            or len(zones) != cameras
+            or any(isinstance(own, Zone) for own in zones)
+        ):
+            raise InputError(
+                f"zones needs an entry for each of the {cameras} cameras: a zones file, a list of"
+                " Zone, or None."
+            )
+        streams = [
+            self.stream(skeleton, size, own, str(n), rotate=rotate, object_labels=object_labels)
+            for n, own in enumerate(zones)
+        ]
+        return Batch(self._engine, streams)
 
     def push(self, frames: Mapping[Stream, Frame]) -> dict[Stream, Update]:
         """Give many streams a frame each, in one batched step. One refusal changes none."""
-        streams = list(frames)
-        updates = self._engine.push([s._native for s in streams], list(frames.values()), streams)
-        return dict(zip(streams, updates, strict=True))
+        return self._engine.push(list(frames), list(frames.values()))
+
+    def step(self, streams: Sequence[Stream], frames: Sequence[Frame] | Chunk) -> News:
+        """As `push`, but a refusal holds up no other stream, and guesses are made only on demand.
+
+        A chunk has one frame for each stream, whose times need not rise.
+        """
+        return self._engine.step(
+            list(streams), frames if isinstance(frames, Chunk) else list(frames)
+        )
 
     def _live_twin(self) -> str:
         if (name := self._source.removesuffix("-offline")) in bundled_models():

@@ -18,9 +18,18 @@ class Stream:
         """Take the next frame. One that is refused leaves the stream as it was."""
         return self._native.push(frame)
 
+    def guesses(self) -> Update:
+        """The newest guesses, with no segments."""
+        return self._native.guesses()
+
     def close(self) -> Update:
         """End every open segment."""
         return self._native.close()
+
+    @property
+    def problem(self) -> str | None:
+        """Why the frames so far give no labels or wrong ones, and what to do, if that is so."""
+        return self._native.problem
 
     @property
     def untracked(self) -> int:

@@ -1,10 +1,8 @@
-// What a model's card tells the stream.
+// What a model's card tells the engine.
 #pragma once
 
 #include <string>
 #include <vector>
-
-#include "stream/viterbi.h"
 
 namespace geovis {
 
@@ -25,8 +23,9 @@ struct FeatureSpec {
 // The labels of one kind of entity.
 struct LabelSpec {
   int classes = 0;
-  Viterbi viterbi;
+  std::vector<std::vector<float>> transitions;  // log scores, by one label and then the next
   std::vector<bool> has_target;
+  int blank = -1;  // the class that means "none of the labels", if there is one
 
   // A network scores one class even for a kind that it does not label.
   int scored_classes() const { return classes ? classes : 1; }
