@@ -6,7 +6,8 @@ import pytest
 from tests.serve import stand_in
 from tests.serve.stand_in import AT_ATM, AT_DESK, CARD, CONFIDENCE, HEADER, ZONES, line, lines
 
-from geovis_edge.data.zone import Zone
+from geovis_edge.data.rule import Rule
+from geovis_edge.data.zone import Area, Zone
 from geovis_edge.runtime.recognizer import Recognizer
 from geovis_edge.serve.cameras.camera import Camera, Layout, Outlets
 from geovis_edge.serve.cameras.inbox import MOST_FRAMES
@@ -28,13 +29,13 @@ class Rig:
         self.batches.append(len(inputs["person_keypoints"]))
         return stand_in.everyone_is_using(inputs)
 
-    def camera(self, name="door", header=HEADER, hands=1 << 20, **settings):
-        stepper, zones = self.stepper, [Zone(**zone) for zone in ZONES]
+    def camera(self, name="door", header=HEADER, zones=ZONES, **settings):
+        stepper, zones = self.stepper, [Zone(**zone) for zone in zones]
         outlets = Outlets(
             self.records.append, lambda *_: None, self.problems, Evidence(None, Site())
         )
         settings = CameraSettings(topic="t", **settings)
-        camera = Camera(name, settings, stepper.model, Layout(zones, ()), outlets, hands)
+        camera = Camera(name, settings, stepper.model, Layout(zones, ()), outlets, 1 << 20)
         camera.receive(header.encode(), True)
         stepper.add(camera)
         return camera
@@ -174,3 +175,42 @@ def test_a_backlog_is_dropped_and_counted(rig):
     rig.now += 2
     rig.play(camera, [line(100)])
     assert (camera.frames, camera.inbox.dropped) == (1, 1000)
+
+
+def test_renaming_one_zone_leaves_a_visit_to_another_whole(rig):
+    camera, user = rig.camera(), {1: AT_ATM}
+    rig.play(camera, lines(0, 8, user))
+    atm, desk = camera.layout.zones
+    camera.set_layout([atm, Zone("counter", desk.box)], [])
+    assert camera.in_use == {"atm": True, "counter": False}
+    rig.play(camera, lines(8.1, 16, user) + lines(16.1, 26))
+    assert [(event.target, length(event)) for event in rig.ended] == [("atm", 16)]
+
+
+def test_a_zone_is_in_use_whichever_labels_make_events(rig):
+    camera = rig.camera(labels=["standing"])
+    rig.play(camera, lines(0, 5, {1: AT_ATM}))
+    assert camera.in_use["atm"]
+    assert not rig.records
+
+
+def test_an_area_counts_its_people_and_its_rule_holds(rig):
+    camera = rig.camera(labels=[], rules=[Rule("crowd", people=2, for_=1)])
+    camera.set_layout([], [Area("left", ((0, 0.5), (0.5, 0.5), (0.5, 1), (0, 1)))])
+    rig.play(camera, lines(0, 8, {1: AT_ATM, 2: AT_ATM + 90, 3: AT_DESK}))
+    assert (camera.people, camera.holding) == ({"left": 2}, {"crowd": True})
+    assert (rig.records[0].rule, rig.records[0].label) == ("crowd", None)
+
+
+def test_a_camera_without_a_zone_says_what_to_do_until_it_has_one(rig):
+    camera = rig.camera(zones=[])
+    assert "without a zone. Draw one" in rig.problems.current()['events of "door"']
+    camera.set_layout([Zone(**ZONES[0])], [])
+    assert not rig.problems.current()
+
+
+def test_a_zone_on_the_floor_is_named(rig):
+    camera = rig.camera(zones=[*ZONES, {"name": "mat", "box": (0.15, 0.7, 0.35, 0.85)}])
+    rig.play(camera, lines(0, 20, {1: AT_ATM}))
+    [hint] = camera.hints
+    assert hint.startswith('The zone "mat" seems to lie on the floor')
