@@ -9,7 +9,7 @@ from geovis_edge.data.rule import Rule
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.timeline import Segment, Timeline
 from geovis_edge.data.tracks import Tracks
-from geovis_edge.data.update import Guess, Update
+from geovis_edge.data.update import BatchUpdate, Guess, Update
 from geovis_edge.data.zone import Area, Zone
 from geovis_edge.errors import BackendError, GeoVisError, InputError, ModelError
 from geovis_edge.formats.dataset import read_dataset, write_dataset
@@ -19,6 +19,7 @@ from geovis_edge.formats.timeline import read_timeline, write_timeline
 from geovis_edge.formats.tracks import read_tracks
 from geovis_edge.formats.tracks_jsonl import TrackWriter, write_tracks
 from geovis_edge.formats.zones import read_areas, read_zones, write_zones
+from geovis_edge.runtime.batch import Batch
 from geovis_edge.runtime.events import Event, Events
 from geovis_edge.runtime.recognizer import Recognizer
 from geovis_edge.runtime.stream import Stream
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
 __all__ = [
     "Area",
     "BackendError",
+    "Batch",
+    "BatchUpdate",
     "Clip",
     "Dataset",
     "Event",

@@ -22,7 +22,7 @@ import geovis_edge as gv
 from geovis_edge import serve
 from geovis_edge.cli.main import app
 from geovis_edge.serve.cameras.inbox import Inbox
-from geovis_edge.serve.cameras.lines import parse_frame
+from geovis_edge.serve.cameras.lines import parse_frames
 from geovis_edge.serve.history.record import Record
 from geovis_edge.training import run as training
 
@@ -59,7 +59,7 @@ def client():
     def publish(topic, payload, retain=False):
         inbox.put_message(payload.encode(), retain)
         for _, view, line in inbox.frames:
-            parse_frame(line, view.skeleton)
+            assert isinstance(parse_frames([line], view.skeleton)[0], gv.Frame)
 
     return SimpleNamespace(publish=publish)
 

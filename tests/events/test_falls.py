@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from tests.events.scenes import EXIT, Scene, lobby, spans
+from tests.events.scenes import AREAS, EXIT, Scene, lobby, spans
 
 import geovis_edge as gv
 from geovis_edge.data.rule import FALLEN, Rule
@@ -92,3 +92,26 @@ def test_real_falls_are_found(shared_data):
 @pytest.mark.parametrize("name", ["poselift_more", "utkinect", "uw_iom"])
 def test_real_people_who_sit_bend_and_vanish_do_not_fall(shared_data, name):
     assert set(falls_in(shared_data / name)) == {0}
+
+
+@pytest.mark.parametrize("rotate", [90, 180, 270])
+def test_a_turned_camera_gives_the_same_fall_in_the_same_area(rotate):
+    clip, began, up = played(Actor.fall)
+    quarters, (width, height) = rotate // 90, clip.tracks.size
+
+    def as_mounted(x, y):
+        """In fractions: the upright picture, turned anticlockwise."""
+        for _ in range(quarters):
+            x, y = y, 1 - x
+        return x, y
+
+    size, frames = (height, width) if quarters % 2 else (width, height), list(clip.tracks)
+    for frame in frames:
+        x, y = as_mounted(frame.keypoints[..., 0] / width, frame.keypoints[..., 1] / height)
+        frame.keypoints = np.stack([x * size[0], y * size[1], frame.keypoints[..., 2]], axis=-1)
+    tracks = gv.Tracks.from_frames(frames, "coco17", size)
+    hall = gv.Area("hall", tuple(as_mounted(*corner) for corner in AREAS[1].polygon))
+    rule = Rule("fall", area="hall", label=FALLEN)
+    events = gv.Events.of(lobby(), "coco17", size, rules=[rule], areas=[hall], rotate=rotate)
+    found = events.in_timeline(lobby().recognize(tracks, rotate=rotate), tracks)
+    assert lasts([(event.start, event.end) for event in found], began, up)

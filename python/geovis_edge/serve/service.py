@@ -23,12 +23,13 @@ from geovis_edge.serve.history.recorder import Recorder
 from geovis_edge.serve.history.store import Store
 from geovis_edge.serve.metrics import Metrics
 from geovis_edge.serve.problems import Problems
-from geovis_edge.serve.settings import Site
+from geovis_edge.serve.settings import CameraSettings, Site
 from geovis_edge.serve.site_file import blaming
 from geovis_edge.serve.web.api import Api
 from geovis_edge.serve.web.server import WebServer
 from geovis_edge.serve.workers import Work, Worker, stop
 from geovis_edge.serve.zone_files import ZoneFiles
+from geovis_edge.video import Networks, is_video
 
 logger = logging.getLogger(__name__)
 
@@ -92,6 +93,7 @@ class Service:
             self._load_model,
             outlets,
             broker,
+            Networks(site.threads, sum(map(_is_video, site.cameras.values()))),
             metrics.latency.observe,
             self._start_worker,
         )
@@ -130,6 +132,10 @@ class Service:
 
     def _fail(self, error: BaseException) -> None:
         self.failure = self.failure or error
+
+
+def _is_video(camera: CameraSettings) -> bool:
+    return camera.source is not None and is_video(camera.source)
 
 
 def serve(site: Site, load_model: Callable[[str], Recognizer] = Recognizer) -> None:

@@ -14,6 +14,7 @@ from geovis_edge.data.tracks import picture_size
 
 Seconds = Annotated[float, Meta(ge=0, le=86400)]
 Text = Annotated[str, Meta(min_length=1, max_length=4096)]
+Threads = Annotated[int, Meta(ge=1, le=1024)]
 Megabytes = Annotated[float, Meta(gt=0, le=10**7)]
 EvidenceKind = Literal["memory", "skeletons", "pictures"]
 Token = Annotated[str, Meta(min_length=16, pattern=r"\A[!-~]+\Z")]
@@ -111,10 +112,11 @@ class CameraSettings(_Table, frozen=True):
     rotate: Literal[0, 90, 180, 270] = 0
     timeout: Annotated[float, Meta(gt=0, le=86400)] = 5.0
     frozen_after: Seconds = 60.0
+    objects: bool | list[str] | None = None
     detector: Path | None = None
     pose: Path | None = None
     appearance: Text | None = None
-    threads: Annotated[int, Meta(ge=1, le=1024)] | None = None
+    threads: Threads | None = None
 
     def __post_init__(self) -> None:
         if (self.source is None) == (self.topic is None):
@@ -137,7 +139,7 @@ class CameraSettings(_Table, frozen=True):
         return self.source, self.topic, self.skeleton, self.size, self.rotate
 
 
-_VIDEO_KEYS = ("detector", "pose", "appearance", "threads")
+_VIDEO_KEYS = ("objects", "detector", "pose", "appearance", "threads")
 
 
 class Site(_Table, frozen=True):
@@ -147,6 +149,7 @@ class Site(_Table, frozen=True):
     mqtt: Mqtt | None = None
     webhook: Webhook | None = None
     evidence: EvidenceKind = "memory"
+    threads: Threads | None = None
 
     def __post_init__(self) -> None:
         for name, camera in self.cameras.items():

@@ -103,7 +103,7 @@ class Falls:
         person, is_lying = run.person, run.label == LYING
         bent = down - max(person.upright_until, person.since)
         for descent in self._descents(person, down - _DESCENT_SECONDS, now):
-            if descent.is_fall(is_lying, bent, self._recent.size[0]):
+            if descent.is_fall(is_lying, bent, self._recent.picture.upright_size[0]):
                 confidence = run.confidence if is_lying else None
                 fallen = Run(person, FALLEN, None, down, inf, confidence, run.areas)
                 self._falls.append(_Fall(fallen, person, descent))
@@ -141,4 +141,4 @@ class Falls:
 
     def _descent(self, people: list[Presence], start: float, end: float) -> Descent | None:
         ids = {str(person.id) for person in people}
-        return Descent.of(*self._recent.path(ids, start, end), self._recent.skeleton)
+        return Descent.of(*self._recent.path(ids, start, end), self._recent.picture.skeleton)

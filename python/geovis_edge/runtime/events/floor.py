@@ -10,7 +10,7 @@ from geovis_edge.data.frame import is_tracked
 from geovis_edge.data.joints import locate_joints, torso_lengths
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.zone import Area
-from geovis_edge.runtime.events.sightings import Sighting, stacked
+from geovis_edge.runtime.events.sightings import Picture, Sighting, stacked
 
 _JOINTS = ("left_ankle", "right_ankle", "left_knee", "right_knee", "mid_hip", "neck")
 # Of an upright body, in torso lengths.
@@ -53,8 +53,8 @@ def holds(area: Area, points: Floats) -> NDArray[np.bool_]:
 class Floor:
     """Takes sightings in batches, since one frame costs as much as a second of them."""
 
-    def __init__(self, skeleton: Skeleton, size: tuple[int, int]) -> None:
-        self._skeleton, self._size = skeleton, np.array(size, np.float32)
+    def __init__(self, picture: Picture) -> None:
+        self._picture = picture
         self.people: dict[str, int] = {}
         """In each area: the median over the last batch."""
         self._last: dict[str, tuple[float, frozenset[str]]] = {}
@@ -64,8 +64,7 @@ class Floor:
         rows = [(n, s.time, id) for n, s in enumerate(sightings) for id in s.ids]
         counts = np.zeros((len(sightings), len(areas)), int)
         if rows:
-            skeletons = stacked([s.keypoints for s in sightings if s.ids])
-            places = feet(skeletons, self._skeleton) / self._size
+            places = self._places(stacked([s.keypoints for s in sightings if s.ids]))
             # An area that is drawn to the picture's edge goes on beyond it.
             in_view = np.clip(places, _EDGE, 1 - _EDGE)
             inside = np.array([holds(a, places) | holds(a, in_view) for a in areas]).T
@@ -83,6 +82,13 @@ class Floor:
         for name in [n for n, (time, _) in self._last.items() if time < now - _FORGET_SECONDS]:
             if self._last.pop(name)[1]:
                 yield now, name, frozenset()
+
+    def _places(self, keypoints: Floats) -> Floats:
+        """The feet, in fractions of the picture as it is given."""
+        picture = self._picture
+        back = Picture(picture.skeleton, picture.upright_size, -picture.rotate % 360)
+        places = back.upright(feet(picture.upright(keypoints), picture.skeleton))
+        return places / np.array(picture.size, np.float32)
 
 
 def _middle(left: Floats, right: Floats) -> Floats:

@@ -30,7 +30,7 @@ from geovis_edge.runtime.events.rules import (
     with_defaults,
 )
 from geovis_edge.runtime.events.runs import HANDOVER
-from geovis_edge.runtime.events.sightings import Recent, Sighting
+from geovis_edge.runtime.events.sightings import Picture, Recent, Sighting
 from geovis_edge.runtime.events.sweep import Sweep
 from geovis_edge.runtime.recognizer import Recognizer
 
@@ -72,7 +72,7 @@ class Events:
         """The events that the newest push found to have lasted long enough."""
         self._walking, self._delay = walking, delay
         self._use_gaps = {label: max_gap}
-        self._view: tuple[Skeleton, tuple[int, int]] | None = None
+        self._picture: Picture | None = None
         self._reset()
 
     @classmethod
@@ -86,6 +86,7 @@ class Events:
         *,
         areas: Iterable[Area] = (),
         defaults: Iterable[Rule] | None = None,
+        rotate: int = 0,
     ) -> "Events":
         """The model's default rules, or `defaults`, and `rules`. A zones file brings its areas."""
         card, listed = recognizer.card, list(areas)
@@ -102,7 +103,7 @@ class Events:
         events._use_gaps = dict.fromkeys(card.person_labels, Rule("any").max_gap) | {
             rule.name: rule.max_gap for rule in events.rules if rule.label == rule.name
         }
-        events._view = Skeleton.of(skeleton), picture_size(size)
+        events._picture = Picture(Skeleton.of(skeleton), picture_size(size), rotate % 360)
         events._reset()
         return events
 
@@ -214,10 +215,10 @@ class Events:
         return {area.name: counts.get(area.name, 0) for area in self.areas}
 
     def _reset(self) -> None:
-        view = self._view
+        picture = self._picture
         has_falls = any(FALLEN in rule.labels for rule in self.rules)
-        self._recent = Recent(*view) if view and has_falls else None
-        self._floor = Floor(*view) if view else None
+        self._recent = Recent(picture) if picture and has_falls else None
+        self._floor = Floor(picture) if picture else None
         self._unplaced: list[Sighting] = []
         self._sweep = Sweep(self.rules, self._walking, self._recent)
         self._timed = {visits: False for visits in self._sweep.rules if visits.rule.hours}
@@ -226,7 +227,7 @@ class Events:
     def _check(self, labels: Sequence[str]) -> None:
         if labels:
             check_labels(self.rules, labels)
-        if self._view is None and self.needs_frames:
+        if self._picture is None and self.needs_frames:
             raise InputError(f'"{FALLEN}" needs the skeletons. Use Events.of(recognizer, ...).')
 
     def _do_without_frames(self, call: str) -> None:

@@ -29,11 +29,32 @@ class Sighting(NamedTuple):
         return cls(frame.time, plain_ids(frame.person_ids), np.array(frame.keypoints, np.float32))
 
 
+class Picture(NamedTuple):
+    """What a camera's skeletons are, and where."""
+
+    skeleton: Skeleton
+    size: tuple[int, int]
+    rotate: int
+    """Degrees clockwise that make it upright."""
+
+    @property
+    def upright_size(self) -> tuple[int, int]:
+        return self.size[::-1] if self.rotate % 180 else self.size
+
+    def upright(self, points: Floats) -> Floats:
+        """Pixels, with any further columns, as they lie in the upright picture."""
+        turned, (width, height) = points.copy(), self.size
+        for _ in range(self.rotate // 90):
+            turned[..., 0], turned[..., 1] = height - turned[..., 1], turned[..., 0].copy()
+            width, height = height, width
+        return turned
+
+
 class Recent:
     """One camera's sightings, oldest first."""
 
-    def __init__(self, skeleton: Skeleton, size: tuple[int, int]) -> None:
-        self.skeleton, self.size = skeleton, np.array(size, np.float32)
+    def __init__(self, picture: Picture) -> None:
+        self.picture = picture
         self.sightings: deque[Sighting] = deque()
 
     def forget_before(self, time: float) -> None:
@@ -43,8 +64,8 @@ class Recent:
     def path(
         self, ids: Collection[str], start: float, end: float
     ) -> tuple[NDArray[np.float64], Floats]:
-        """The times and skeletons of the one person who had these ids."""
-        times, skeletons = [], [np.empty((0, len(self.skeleton), 3), np.float32)]
+        """The times and upright skeletons of the one person who had these ids."""
+        times, skeletons = [], [np.empty((0, len(self.picture.skeleton), 3), np.float32)]
         for time, listed, keypoints in self.sightings:
             if time > end:
                 break
@@ -53,7 +74,7 @@ class Recent:
                 if row is not None:
                     times.append(time)
                     skeletons.append(keypoints[row : row + 1])
-        return np.array(times), stacked(skeletons)
+        return np.array(times), self.picture.upright(stacked(skeletons))
 
 
 def stacked(skeletons: Sequence[Floats]) -> Floats:

@@ -134,7 +134,7 @@ class Camera:
         """From any thread: the newest frame, and the guesses for it."""
         with self._lock:
             watch = self._watch
-            return (watch.newest, watch.update) if watch and watch.newest else None
+            return (watch.newest, watch.stream.guesses()) if watch and watch.newest else None
 
     def picture(self) -> bytes | None:
         """From any thread: a video source's newest picture as a JPEG, made in memory."""
@@ -147,7 +147,7 @@ class Camera:
     @property
     def slowed(self) -> float:
         """A video's frames that were due, over those that were analysed."""
-        return getattr(self.video, "slowdown", 1.0)
+        return self.video.slowdown if self.video else 1.0
 
     def receive(self, payload: bytes, retained: bool) -> None:
         """Take an MQTT message, on any one thread."""
@@ -185,7 +185,6 @@ class Camera:
         assert self._watch
         assert self.hands
         has_news = self._watch.push(frame, update, self.arrival)
-        self._watch.update = update
         self._alive, self._refusal = self.arrival, ""
         self.frames += 1
         self.hands.add(self.arrival, frame)
@@ -238,18 +237,28 @@ class Camera:
     def _update_hints(self) -> None:
         on_floor = (zone for zone in self._on_floor if zone not in self._ever_used)
         self.hints = list(hints(self.rules, self.recognizer.card, self.layout.zones, on_floor))
+        if self._watch and (problem := self._watch.stream.problem):
+            self.hints.insert(0, problem[:1].upper() + problem[1:])
         if self.hints:
             self._report("events of", " ".join(self.hints))
         else:
             self._outlets.problems.resolve(self._subject("events of"))
 
     def _stream(self, view: View) -> Stream:
-        return self.recognizer.stream(*view, self.layout.zones, self.name)
+        zones, rotate = self.layout.zones, self._rotate
+        return self.recognizer.stream(*view, zones, self.name, rotate=rotate, object_labels=False)
+
+    @property
+    def _rotate(self) -> int:
+        """A video's pictures are turned before anyone is looked for."""
+        return 0 if self.video else self.settings.rotate
 
     def _start(self, view: View) -> Watch:
         zones, areas = self.layout
         stream = self._stream(view)
-        events = Events.of(self.recognizer, *view, zones, self.rules, areas=areas, defaults=())
+        events = Events.of(
+            self.recognizer, *view, zones, self.rules, areas=areas, defaults=(), rotate=self._rotate
+        )
         if self.hands is None or self.hands.view != view:
             self.hands = Hands(view, self._hands_budget)
         replays = self._outlets.evidence.buffer(
@@ -278,7 +287,7 @@ class Camera:
             return "its skeletons are frozen."
         topic = self.settings.topic
         silence = f'no frame is coming on the topic "{topic}".' if topic else "no frame is coming."
-        return self.source_error or getattr(self.video, "reason", None) or self._refusal or silence
+        return self.source_error or (self.video and self.video.reason) or self._refusal or silence
 
     def _subject(self, kind: str) -> str:
         return f'{kind} "{self.name}"'

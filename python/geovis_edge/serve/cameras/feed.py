@@ -4,6 +4,7 @@ import threading
 import time
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -13,7 +14,7 @@ from geovis_edge.formats.tracks import read_tracks
 from geovis_edge.serve.cameras.camera import Camera
 from geovis_edge.serve.cameras.lines import View
 from geovis_edge.serve.site_file import blaming
-from geovis_edge.video import VideoTracks, is_video, read_video
+from geovis_edge.video import NETWORK_NAMES, Networks, VideoTracks, coco, is_video, read_video
 from geovis_edge.video.source import Source
 
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.5, 10.0
@@ -23,16 +24,24 @@ _LOOP_PAUSE = 0.1
 class Feed:
     """A missing file or extra is an error at once. A camera that is away is tried for ever."""
 
-    def __init__(self, camera: Camera, source: str | int) -> None:
-        self._camera, self._source = camera, source
+    def __init__(self, camera: Camera, source: str | int, networks: Networks) -> None:
+        self._camera, self._source, settings = camera, source, camera.settings
+        self._networks = Networks(settings.threads, cameras=1) if settings.threads else networks
         self._tracks: Tracks | None = None
-        settings = camera.settings
-        files = {"detector": settings.detector, "pose": settings.pose}
-        if settings.appearance and settings.appearance not in ("mobilenet", "resnet50"):
-            files["appearance"] = Path(settings.appearance)
-        for key, file in files.items():
-            if file and not file.is_file():
-                raise InputError(f"cameras.{camera.name}.{key}: there is no file {file}.")
+        self._choices: dict[str, Any] = {}
+        for key, names in NETWORK_NAMES.items():
+            if (choice := getattr(settings, key)) is not None:
+                # The site file makes a path of each, and a file of that name comes first.
+                file = Path(choice)
+                if not file.is_file() and file.name not in names:
+                    raise InputError(
+                        f"cameras.{camera.name}.{key}: there is no file {file}, and it is none of"
+                        f" {', '.join(names)}."
+                    )
+                self._choices[key] = file if file.is_file() else file.name
+        if isinstance(settings.objects, list):
+            with blaming(f"cameras.{camera.name}.objects"):
+                coco.check_names(settings.objects)
         with blaming(f"cameras.{camera.name}.source"):
             video = Source.of(source)
             if video.path and not video.path.exists():
@@ -72,11 +81,11 @@ class Feed:
         tracks = read_video(
             self._source,
             rate=card.rate,
-            objects=card.reads_objects,
-            detector=settings.detector,
-            pose=settings.pose,
-            appearance=settings.appearance,
-            threads=settings.threads,
+            objects=card.reads_objects if settings.objects is None else settings.objects,
+            rotate=settings.rotate,
+            frozen_after=settings.frozen_after,
+            networks=self._networks,
+            **self._choices,
         )
         self._camera.video = tracks.status
         return tracks
@@ -96,5 +105,6 @@ class Feed:
                 shift, self._camera.source_error = time.monotonic() - frame.time, None
             if stopping.wait(frame.time + shift - time.monotonic()):
                 return
-            self._camera.inbox.put(replace(frame, time=frame.time + shift))
+            if self._camera.video is None or self._camera.video.online:
+                self._camera.inbox.put(replace(frame, time=frame.time + shift))
         stopping.wait(_LOOP_PAUSE)

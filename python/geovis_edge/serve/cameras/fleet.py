@@ -13,6 +13,7 @@ from geovis_edge.serve.settings import Site
 from geovis_edge.serve.site_file import blaming
 from geovis_edge.serve.workers import Work, Worker, stop
 from geovis_edge.serve.zone_files import read_camera_layout
+from geovis_edge.video import Networks
 
 _HANDS_BYTES, _HANDS_BYTES_FOR_ONE = 64 << 20, 16 << 20
 
@@ -26,11 +27,13 @@ class Fleet:
         load_model: Callable[[str], Recognizer],
         outlets: Outlets,
         broker: Broker | None,
+        networks: Networks,
         observe_latency: Callable[[float], None],
         start: Callable[[str, Work], Worker],
     ) -> None:
         self._cameras, self._load_model, self._outlets = cameras, load_model, outlets
         self._broker, self._observe_latency, self._start = broker, observe_latency, start
+        self._networks = networks
         self._steppers: dict[str, Stepper] = {}
         self._stepping: dict[str, Worker] = {}
         self._feeds: dict[str, tuple[Feed, Worker]] = {}
@@ -47,7 +50,8 @@ class Fleet:
 
     def close(self) -> None:
         """End every camera's events."""
-        for feed, _ in self._feeds.values():
+        for feed, worker in self._feeds.values():
+            worker.stopping.set()
             feed.close()
         stop(worker for _, worker in self._feeds.values())
         stop(self._stepping.values())
@@ -66,7 +70,9 @@ class Fleet:
         model, layout = steppers[settings.model].model, Layout(*read_camera_layout(site, name))
         budget = min(_HANDS_BYTES // len(site.cameras), _HANDS_BYTES_FOR_ONE)
         camera = Camera(name, settings, model, layout, self._outlets, budget)
-        return camera, None if settings.source is None else Feed(camera, settings.source)
+        return camera, None if settings.source is None else Feed(
+            camera, settings.source, self._networks
+        )
 
     def _switch(
         self, site: Site, steppers: dict[str, Stepper], made: dict[str, tuple[Camera, Feed | None]]

@@ -1,5 +1,6 @@
 """Lines of the tracks format, as they come in MQTT messages."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from geovis_edge.formats.tracks_jsonl import reader
 
 LARGEST_MESSAGE = 1 << 20
 _MESSAGE = Path("the message")
+_ARRAYS = ("keypoints", "boxes", "person_appearance", "object_appearance")
 
 
 class View(NamedTuple):
@@ -33,8 +35,21 @@ def parse_header(line: bytes) -> View:
     return View(skeleton, picture_size(header.size))
 
 
-def parse_frame(line: bytes, skeleton: Skeleton) -> Frame:
-    return next(iter(reader.parse_lines([line], skeleton, str(_MESSAGE))))
+def parse_frames(lines: Sequence[bytes], skeleton: Skeleton) -> list[Frame | InputError]:
+    """Each line's frame or fault. Lines cost far less together, so a fault is found by halving."""
+    try:
+        frames = list(reader.parse_lines(lines, skeleton, str(_MESSAGE)))
+    except InputError as error:
+        if len(lines) == 1:
+            return [error]
+        half = len(lines) // 2
+        return parse_frames(lines[:half], skeleton) + parse_frames(lines[half:], skeleton)
+    # A frame that a replay keeps must not keep the other cameras' rows with it.
+    for frame in frames:
+        for name in _ARRAYS:
+            if (rows := getattr(frame, name)) is not None:
+                setattr(frame, name, rows.copy())
+    return [*frames]
 
 
 def _text(line: bytes) -> str:

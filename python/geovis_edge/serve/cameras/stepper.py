@@ -2,14 +2,16 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from geovis_edge.data.frame import Frame
-from geovis_edge.errors import GeoVisError, InputError
+from geovis_edge.data.skeleton import Skeleton
+from geovis_edge.data.update import Update
+from geovis_edge.errors import InputError
 from geovis_edge.runtime.recognizer import Recognizer
 from geovis_edge.runtime.stream import Stream
 from geovis_edge.serve.cameras.camera import Camera, Model
-from geovis_edge.serve.cameras.lines import parse_frame
+from geovis_edge.serve.cameras.lines import View, parse_frames
 from geovis_edge.serve.history.record import EndReason
 
 _GATHER_SECONDS = 0.004
@@ -52,35 +54,41 @@ class Stepper:
         with self.model.lock:
             now = time.monotonic()
             ready = [camera for camera in self.cameras if camera.inbox.frames]
-            self._decide(list(self._frames(ready, now)))
+            self._decide(self._frames(ready, now))
             self._tend(now)
         return any(camera.inbox.frames for camera in ready)
 
-    def _frames(self, ready: list[Camera], now: float) -> Iterator[tuple[Camera, Stream, Frame]]:
+    def _frames(self, ready: list[Camera], now: float) -> list[tuple[Camera, Stream, Frame]]:
+        frames: list[tuple[Camera, View, Frame | InputError]] = []
+        lines: dict[Skeleton, list[tuple[Camera, View, bytes]]] = {}
         for camera in ready:
             if taken := camera.inbox.take(now):
                 camera.arrival, view, item = taken
-                try:
-                    frame = item if isinstance(item, Frame) else parse_frame(item, view.skeleton)
-                except InputError as error:
-                    camera.refuse(error)
-                    continue
-                if stream := camera.stream_for(view, frame):
-                    yield camera, stream, frame
+                if isinstance(item, Frame):
+                    frames.append((camera, view, item))
+                else:
+                    lines.setdefault(view.skeleton, []).append((camera, view, item))
+        for skeleton, group in lines.items():
+            cameras, views, texts = zip(*group, strict=True)
+            frames += zip(cameras, views, parse_frames(texts, skeleton), strict=True)
+        steps = []
+        for camera, view, frame in frames:
+            if isinstance(frame, InputError):
+                camera.refuse(frame)
+            elif stream := camera.stream_for(view, frame):
+                steps.append((camera, stream, frame))
+        return steps
 
     def _decide(self, steps: list[tuple[Camera, Stream, Frame]]) -> None:
-        try:
-            updates = self.model.recognizer.push({stream: frame for _, stream, frame in steps})
-        except GeoVisError:
-            updates = {}
-            for camera, stream, frame in steps:
-                try:
-                    updates[stream] = stream.push(frame)
-                except GeoVisError as error:
-                    camera.refuse(error)
-        for camera, stream, frame in steps:
-            if stream in updates:
-                camera.decided(frame, updates[stream])
+        if not steps:
+            return
+        cameras, streams, frames = zip(*steps, strict=True)
+        news = self.model.recognizer.step(streams, frames)
+        for n, (camera, frame) in enumerate(zip(cameras, frames, strict=True)):
+            if n in news.refused:
+                camera.refuse(news.refused[n])
+            else:
+                camera.decided(frame, Update(frame.time, {}, {}, news.started[n], news.ended[n]))
                 self._observe_latency(time.monotonic() - camera.arrival)
 
     def _tend(self, now: float) -> None:
