@@ -22,7 +22,7 @@ from rich.console import Console
 import geovis_edge as gv
 from benchmarks import whole_clips
 from benchmarks.comparison import Case, Contest, prepare, report
-from benchmarks.scenes import network_inputs, network_traffic, scenes_for, whole_push
+from benchmarks.scenes import batch_push, network_inputs, network_traffic, scenes_for, whole_push
 from benchmarks.tensorrt import tensorrt_recognizers
 from geovis_edge import _engine
 from geovis_edge.cli.tables import print_line, print_table
@@ -71,7 +71,7 @@ def measure(contest: Contest, streams: int, seconds: float, variants: bool, back
     clips = scenes_for(model, streams)
     one, _, opened = network_traffic(model, clips[:1])
     people, objects = len(one["person_keypoints"]), len(one["object_keypoints"])
-    work = f"push, {streams} x ({people} people, {objects} objects)"
+    work = f"{'batch.' * (streams > 1)}push, {streams} x ({people} people, {objects} objects)"
 
     recognizers = contest.recognizers(variants)
     if variants and "gate.score.bias" in model.weights and model.card.native:
@@ -79,11 +79,17 @@ def measure(contest: Contest, streams: int, seconds: float, variants: bool, back
         recognizers["geovis, every gate open"] = with_open_gates(model)
     if backends:
         recognizers |= other_backends(model, streams, people, objects)
-    ours = {name: whole_push(recognizer, clips) for name, recognizer in recognizers.items()}
+    # As by default, one stream labels objects too, and a batch does not. The peers do the same.
+    if alone := streams == 1:
+        ours = {name: whole_push(recognizer, clips) for name, recognizer in recognizers.items()}
+    else:
+        ours = {name: batch_push(recognizer, clips) for name, recognizer in recognizers.items()}
+        name, default = next(iter(recognizers.items()))
+        ours[f"{name}, Frames"] = whole_push(default, clips, objects=False)
 
     batches = sorted({streams, *(size for size in PEER_BATCHES if streams % size == 0)})
     splits = [(network_inputs(model, clips[:size], 1), streams // size) for size in batches]
-    return Case(contest.name, work, streams, contest.run(ours, splits, seconds, streams == 1))
+    return Case(contest.name, work, streams, contest.run(ours, splits, seconds, alone))
 
 
 def print_summary(cases: Sequence[Case]) -> None:

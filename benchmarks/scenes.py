@@ -6,6 +6,7 @@ from itertools import count, islice, zip_longest
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import geovis_edge as gv
 from benchmarks.timing import Call
@@ -58,9 +59,12 @@ def with_appearance(clip: gv.Clip, width: int) -> gv.Clip:
     return replace(clip, tracks=replace(clip.tracks, chunks=lambda: chunks))
 
 
-def whole_push(recognizer: gv.Recognizer, clips: Sequence[gv.Clip]) -> Call:
+def whole_push(recognizer: gv.Recognizer, clips: Sequence[gv.Clip], objects: bool = True) -> Call:
     """One step as a user writes it: build each Frame, push, and read each person's label."""
-    streams = [recognizer.stream(c.tracks.skeleton, c.tracks.size, c.zones) for c in clips]
+    streams = [
+        recognizer.stream(c.tracks.skeleton, c.tracks.size, c.zones, object_labels=objects)
+        for c in clips
+    ]
     fields = {
         key: [
             (
@@ -101,6 +105,40 @@ def whole_push(recognizer: gv.Recognizer, clips: Sequence[gv.Clip]) -> Call:
         return [person.label for update in updates.values() for person in update.people.values()]
 
     return one if len(streams) == 1 else many
+
+
+def batch_push(recognizer: gv.Recognizer, clips: Sequence[gv.Clip]) -> Call:
+    """The same step through `Recognizer.batch`, from arrays with an axis of cameras."""
+    tracks, zones = clips[0].tracks, [clip.zones for clip in clips]
+    batch = recognizer.batch(len(clips), tracks.skeleton, tracks.size, zones)
+    scenes = list(zip(*(clip.tracks for clip in clips[:MOST_SCENES]), strict=True))
+    names = ["keypoints", "person_ids"]
+    names += ["boxes", "object_ids"] * recognizer.card.reads_objects
+    names += ["person_appearance", "object_appearance"] * bool(
+        recognizer.card.features.person_appearance
+    )
+
+    def stacked(frames: Sequence[gv.Frame], name: str) -> NDArray[Any]:
+        rows = [np.asarray(getattr(frame, name)) for frame in frames]
+        fullest = max(rows, key=len)
+        array = np.full((len(rows), *fullest.shape), -1, fullest.dtype)
+        for slots, filled in zip(array, rows, strict=True):
+            slots[: len(filled)] = filled
+        return array
+
+    moments = [{name: stacked(frames, name) for name in names} for frames in scenes]
+    moments += moments[-2:0:-1]
+    steps, period = count(), 1 / recognizer.card.rate
+    scene_of = np.arange(len(clips)) % MOST_SCENES
+
+    def push() -> Any:
+        step = next(steps)
+        arrays = moments[step % len(moments)]
+        if len(clips) > MOST_SCENES:
+            arrays = {name: array.take(scene_of, 0) for name, array in arrays.items()}
+        return batch.push(np.full(len(clips), step * period), **arrays).labels
+
+    return push
 
 
 def streamed(recognizer: gv.Recognizer, clips: Sequence[gv.Clip]) -> list[gv.Timeline]:
