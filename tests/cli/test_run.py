@@ -74,6 +74,38 @@ def test_a_camera_gives_a_recording_s_events_however_it_ends(geovis, clip, monke
     assert read_events("live.csv") == read_events("recorded.csv") != []
 
 
+@pytest.mark.parametrize(
+    ("options", "objects", "label"),
+    [
+        ("", False, "walking"),
+        ("--objects 'cup, cell phone'", ["cup", "cell phone"], "idle"),
+        ("--model tabletop", True, "idle"),
+        ("--model tabletop --objects none", False, "idle"),
+    ],
+)
+def test_a_video_is_searched_for_objects_only_on_request(
+    geovis, clip, monkeypatch, options, objects, label
+):
+    asked = {}
+    monkeypatch.setattr(video, "read_video", lambda _, **given: asked.update(given) or clip.tracks)
+    assert label in geovis(f"run day.mp4 --rotate 180 --threads 2 --pose blazepose {options}")
+    wanted = {"objects": objects, "rotate": 180, "threads": 2, "pose": "blazepose"}
+    assert asked | wanted == asked
+
+
+def test_tracks_from_a_camera_upside_down_are_turned(geovis, clip):
+    frames = (
+        gv.Frame(f.time, f.keypoints * (-1, -1, 1) + (*clip.tracks.size, 0), f.person_ids)
+        for f in clip.tracks
+    )
+    gv.write_tracks(gv.Tracks.from_frames(frames, "coco17", clip.tracks.size), "turned.jsonl")
+    geovis("run day.jsonl --output day.csv")
+    geovis("run turned.jsonl --rotate 180 --output turned.csv")
+    upright, turned = (gv.summarize(name).people for name in ("day.csv", "turned.csv"))
+    assert [a.label for a in turned[:2]] == [a.label for a in upright[:2]]
+    assert turned[0].seconds == pytest.approx(upright[0].seconds, rel=0.05)
+
+
 def test_a_blank_elan_file_has_a_tier_for_each_person_and_no_label(geovis, clip):
     geovis("convert day.jsonl --video day.mp4 --output day.eaf")
     assert not gv.read_timeline("day.eaf")

@@ -10,12 +10,16 @@ import typer
 
 from geovis_edge.cli.inputs import (
     AppearanceName,
-    DetectorFile,
+    DetectorName,
     Fps,
     ModelsFolder,
-    PoseFile,
+    Objects,
+    PoseName,
+    Rotate,
     Size,
     SkeletonName,
+    Threads,
+    parse_objects,
     read_input,
 )
 from geovis_edge.cli.outputs import Force, check_outputs, check_unused, save
@@ -69,8 +73,11 @@ def convert(
     ] = None,
     observation: Annotated[str | None, typer.Option(help="One of a BORIS export's.")] = None,
     video: Annotated[Path | None, typer.Option(help="For ELAN to open beside an .eaf.")] = None,
-    detector: DetectorFile = None,
-    pose: PoseFile = None,
+    rotate: Rotate = 0,
+    objects: Objects = "auto",
+    threads: Threads = None,
+    detector: DetectorName = "auto",
+    pose: PoseName = "auto",
     appearance: AppearanceName = None,
     models: ModelsFolder = None,
 ) -> None:
@@ -94,6 +101,8 @@ def convert(
     ):
         if value and not fits:
             raise InputError(f"{option} does not apply to the {kind} output {output}.")
+    if rotate and not is_video(inputs[0]):
+        raise InputError("--rotate turns a video. For tracks, give it to `geovis run`.")
     ids = _parse_people(person or ())
     if kind == "tracks":
         tracks = read_input(
@@ -101,6 +110,9 @@ def convert(
             fps,
             size,
             skeleton,
+            rotate=rotate,
+            objects=parse_objects(objects, True),
+            threads=threads,
             detector=detector,
             pose=pose,
             appearance=appearance,

@@ -9,6 +9,7 @@ import typer
 
 from geovis_edge.data.tracks import Tracks
 from geovis_edge.errors import InputError
+from geovis_edge.video import NETWORK_NAMES
 
 _FILES, _VIDEO = "Other tools' files", "Video"
 
@@ -32,17 +33,32 @@ SkeletonName = Annotated[
         rich_help_panel=_FILES,
     ),
 ]
-DetectorFile = Annotated[
-    Path | None, typer.Option("--detector", help="An ONNX detector.", rich_help_panel=_VIDEO)
-]
-PoseFile = Annotated[
-    Path | None, typer.Option("--pose", help="An ONNX pose network.", rich_help_panel=_VIDEO)
-]
-AppearanceName = Annotated[
-    str | None,
+
+
+def _network(stage: str) -> Any:
+    names = ", ".join(NETWORK_NAMES[stage])
+    return typer.Option(f"--{stage}", help=f"{names}, or a file.", rich_help_panel=_VIDEO)
+
+
+DetectorName = Annotated[str, _network("detector")]
+PoseName = Annotated[str, _network("pose")]
+AppearanceName = Annotated[str | None, _network("appearance")]
+Objects = Annotated[
+    str,
     typer.Option(
-        "--appearance",
-        help="Add feature vectors: mobilenet, resnet50 or an ONNX file.",
+        "--objects",
+        help="auto, none, all that hands handle, or COCO's classes such as cup,bottle.",
+        rich_help_panel=_VIDEO,
+    ),
+]
+Threads = Annotated[
+    int | None, typer.Option("--threads", min=1, help="CPU threads to use.", rich_help_panel=_VIDEO)
+]
+Rotate = Annotated[
+    int,
+    typer.Option(
+        "--rotate",
+        help="Degrees clockwise that make the picture upright: 90, 180 or 270.",
         rich_help_panel=_VIDEO,
     ),
 ]
@@ -71,6 +87,12 @@ def read_input(
     if fps is not None:
         video_options["rate"] = fps
     return read_video(inputs[0], **video_options)
+
+
+def parse_objects(text: str, auto: bool) -> bool | list[str]:
+    """`--objects` as `read_video` takes it."""
+    words = {"auto": auto, "all": True, "none": False}
+    return words.get(text.strip().lower(), [name.strip() for name in text.split(",")])
 
 
 def _parse_size(text: str | None) -> tuple[int, int] | None:

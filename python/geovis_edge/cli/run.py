@@ -52,8 +52,11 @@ def run(
     fps: options.Fps = None,
     size: options.Size = None,
     skeleton: options.SkeletonName = None,
-    detector: options.DetectorFile = None,
-    pose: options.PoseFile = None,
+    rotate: options.Rotate = 0,
+    objects: options.Objects = "auto",
+    threads: options.Threads = None,
+    detector: options.DetectorName = "auto",
+    pose: options.PoseName = "auto",
     appearance: options.AppearanceName = None,
     models: options.ModelsFolder = None,
 ) -> None:
@@ -64,19 +67,22 @@ def run(
     read = partial(options.read_input, inputs, fps, size, skeleton)
     load = partial(Recognizer, backend=backend, precision=precision)
     if any(map(is_video, inputs)):
-        recognizer = load(model or _default_model(has_objects=False))
+        recognizer = load(model or _default_model(bool(options.parse_objects(objects, False))))
         tracks = read(
             rate=recognizer.card.rate,
-            objects=recognizer.card.reads_objects,
+            objects=options.parse_objects(objects, recognizer.card.reads_objects),
+            threads=threads,
+            rotate=rotate,
             detector=detector,
             pose=pose,
             appearance=appearance,
             models=models,
             strict=False,
         )
+        rotate = 0  # The pictures were turned, so their tracks are upright.
     else:
         tracks, has_objects = (read(), False) if model else _look_for_objects(read())
-        recognizer = load(model or _default_model(has_objects))
+        recognizer = load(model or _default_model(has_objects), threads=threads or 1)
     card = recognizer.card
     if not surfaces and not card.reads_objects and any(card.decoding.people.has_target):
         log.warning("This model finds use only at a zone. Give --zones; `geovis zones` finds them.")
@@ -98,7 +104,7 @@ def run(
     else:
         if machine:
             machine.check_recording()
-        timeline = recognizer.recognize(tracks, surfaces)
+        timeline = recognizer.recognize(tracks, surfaces, rotate=rotate)
         found = machine.in_timeline(timeline, tracks) if machine else []
 
     recording = inputs[0] if video is not None and not video.live else None
