@@ -135,6 +135,7 @@ NOON = 1_767_268_800  # 2026-01-01 12:00 UTC
         ("timestamp", [f"{NOON}000", f"{NOON}500"], NOON),
         ("datetime", ["2026-01-01T12:00:00Z", "2026-01-01T13:00:00.5+01:00"], NOON),
         ("date,time", ["01.01.2026,12:00:00 UTC", "01.01.2026,12:00:00.500 UTC"], NOON),
+        ("time", ["12/31/2025 11:00:00 PM -1300", "31/12/2025 23:00:00.5 -1300"], NOON),
         ("time", ["23:59:59.75", "00:00:00.25"], 86399.75),
         ("frame,time", ["20,", "25,"], 2),
         ("frame,timestamp", ["20,12:00:00", "25,12:00:00"], 2),
@@ -184,7 +185,7 @@ def test_boxes_are_read_by_their_header(saved, content, name):
     assert next(iter(tracks)).object_names == (name and [name])
 
 
-def test_ultralytics_csv_has_dictionaries_in_its_cells_and_needs_a_frame_column(saved):
+def test_ultralytics_csv_needs_a_frame_column_or_a_file_for_each_frame(saved):
     box = {"x1": 1.0, "y1": 2.0, "x2": 30.0, "y2": 40.0}
     joints = {"x": [20.0] * 17, "y": [30.0] * 17, "visible": [0.75] * 17}
     csv.writer(text := io.StringIO()).writerows(
@@ -202,3 +203,6 @@ def test_ultralytics_csv_has_dictionaries_in_its_cells_and_needs_a_frame_column(
     )
     with pytest.raises(InputError, match='expected a "frame" or "time" column'):
         read_tracks(saved("a.csv", text.getvalue().replace("frame", "note")), **VIDEO)
+    saved("frames/8.csv", "\n")
+    folder = saved("frames/7.csv", text.getvalue().replace("frame", "note")).parent
+    assert people(read_tracks(folder, **VIDEO)) == [(0.7, {3: 20}), (0.8, {})]

@@ -10,7 +10,7 @@ from geovis_edge.cli.tables import print_line
 from geovis_edge.data.event import Event
 from geovis_edge.data.frame import Frame
 from geovis_edge.data.timeline import Segment, Timeline
-from geovis_edge.errors import GeoVisError
+from geovis_edge.errors import InputError
 from geovis_edge.runtime.events import Events
 from geovis_edge.runtime.stream import Stream
 from geovis_edge.video import VideoTracks
@@ -48,7 +48,7 @@ def follow(
                     lines = step(frame if camera.status.online else None)
                 for line in lines:
                     print_line(console, line)
-        except GeoVisError as error:  # What was seen until now is still written.
+        except InputError as error:  # What was seen until now is still written.
             camera.status.error = error
     step(None)
     return Timeline(segments), sorted(events, key=lambda event: (event.start, event.rule))

@@ -19,7 +19,7 @@ from geovis_edge.formats.mmpose import read_mmpose
 from geovis_edge.formats.mot import is_mot, read_mot
 from geovis_edge.formats.openpose import read_openpose
 from geovis_edge.formats.text import read_start, unknown_format
-from geovis_edge.formats.track_table import read_track_table
+from geovis_edge.formats.track_table import read_table_folder, read_track_table
 from geovis_edge.formats.tracks_jsonl import read_tracks_jsonl
 from geovis_edge.formats.ultralytics import CLASSES, read_ultralytics
 from geovis_edge.tracking.merging import merge_tracks
@@ -91,6 +91,8 @@ def _read(path: Path, has_fps: bool, skeleton: Skeleton | None) -> Tracks | Dete
     if is_mot(start):
         return read_mot(path)
     if found := read_track_table(path, has_fps, skeleton):
+        if not found.frames:
+            raise InputError(f"{path} has a header, but no rows.")
         return found
     raise unknown_format(path, _KNOWN)
 
@@ -118,11 +120,13 @@ def _read_folder(folder: Path, skeleton: Skeleton | None) -> Detections:
         return read_openpose(folder, found)
     if found := files("labels/*.txt") or files("*[0-9]*.txt"):
         return read_ultralytics(found[0].parent, found, skeleton)
+    if (found := files("*[0-9]*.csv")) and not files("*.json*"):
+        return read_table_folder(folder, found, skeleton)
     if found := files("*.json"):
         return read_openpose(folder, found)
     raise InputError(
-        f"{folder}: expected a file for each frame, OpenPose's .json or Ultralytics' .txt, but it"
-        " has none."
+        f"{folder}: expected a file for each frame, OpenPose's .json or Ultralytics' .txt or .csv,"
+        " but it has none."
     )
 
 

@@ -28,8 +28,9 @@ FRAME = re.compile(r"frame(id|index|idx|no|nr|num|number|count)?")
 _PICTURE = re.compile(r"(image|img|file|frame)(id|name|path)?")
 CLOCKS = re.compile(f"{_TIME.pattern}|{FRAME.pattern}|{_PICTURE.pattern}")
 _DATE_AND_TIME = re.compile(
-    r"(?:(\d{4})[-/.](\d\d?)[-/.](\d\d?)[T _]+|(\d\d?)\.(\d\d?)\.(\d{4}),? +)?"
-    r"(?:(\d\d?):)?(\d\d?):(\d\d?(?:[.,]\d+)?) *(Z|UTC|[-+]\d\d:?\d\d)?"
+    r"(?:(?P<date>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})[T _,]+(?=\d+:\d+:))?"
+    r"(?:(?P<hours>\d\d?):)?(?P<minutes>\d\d?):(?P<seconds>\d\d?(?:[.,]\d+)?)"
+    r" *(?P<half>[AP]M)? *(?P<zone>Z|UTC|[-+]\d\d:?\d\d)?"
 )
 _DAY = 86400
 _LONGEST_STEP = 3.0  # Seconds, after which a stream has forgotten a person.
@@ -74,7 +75,7 @@ def _frames(columns: Columns) -> Moments | None:
 
 def _filled(columns: Columns, key: str) -> Moments:
     values = np.array(columns.floats(key))
-    for row in np.flatnonzero(~np.isfinite(values)):
+    for row in np.flatnonzero(~np.isfinite(values)).tolist():
         raise columns.error(row, f'"{key}" must be a number, but is "{columns.texts[key][row]}".')
     return values
 
@@ -131,11 +132,23 @@ def _parse_time(text: str) -> float:
     match = _DATE_AND_TIME.fullmatch(text)
     if not match:
         raise ValueError(text)
-    hours, minutes, seconds = int(match[7] or 0), int(match[8]), float(match[9].replace(",", "."))
-    if not (match[1] or match[4]):
+    hours, minutes = int(match["hours"] or 0), int(match["minutes"])
+    if match["half"]:
+        hours = hours % 12 + 12 * (match["half"] == "PM")
+    seconds = float(match["seconds"].replace(",", "."))
+    if not match["date"]:
         return 3600 * hours + 60 * minutes + seconds
-    if not match[7]:
-        raise ValueError(text)  # A spreadsheet has cut the seconds off.
-    year, month, day = map(int, match.group(1, 2, 3) if match[1] else match.group(6, 5, 4))
-    zone = match[10] and datetime.strptime(match[10].replace("UTC", "Z"), "%z").tzinfo
-    return datetime(year, month, day, hours, minutes, tzinfo=zone or None).timestamp() + seconds
+    zone = match["zone"] and datetime.strptime(match["zone"].replace("UTC", "Z"), "%z").tzinfo
+    return datetime(*_day(match["date"]), hours, minutes, tzinfo=zone or None).timestamp() + seconds
+
+
+def _day(text: str) -> tuple[int, int, int]:
+    """Year, month and day. Refuses 01/02/2026, which countries read in two ways."""
+    first, second, third = map(int, re.split("[-/.]", text))
+    if first > 31:
+        return first, second, third
+    if "." in text or first > 12 or first == second:
+        return third, second, first
+    if second > 12:
+        return third, first, second
+    raise ValueError(text)

@@ -83,7 +83,7 @@ def from_long(
     joints = np.array([places.get(points[cell], -1) for cell in cells])
     rows = np.flatnonzero(joints >= 0)
     _, firsts = np.unique(people[rows] * count + joints[rows], return_index=True)
-    for row in np.delete(rows, firsts):
+    for row in np.delete(rows, firsts).tolist():
         raise columns.error(row, f'joint "{cells[row]}" is twice in one frame.')
     values = _no_joints(len(numbers), count)
     values[people[rows], joints[rows], : columns.numbers.shape[1]] = columns.numbers[rows]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,10 @@ from geovis_edge.data.frame import Id
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.errors import InputError
 from geovis_edge.formats.columns import Columns, has_value, most_specific
-from geovis_edge.formats.detections import Detection, Detections, track_id
+from geovis_edge.formats.detections import Detection, Detections, frame_numbers, track_id
 from geovis_edge.formats.spreadsheet import id_from_name
 from geovis_edge.formats.table import Table
+from geovis_edge.formats.text import read_start, unknown_format
 from geovis_edge.formats.track_table import keypoints
 from geovis_edge.formats.track_table.boxes import box_columns, read_boxes
 from geovis_edge.formats.track_table.clock import CLOCKS, FRAME, read_clock
@@ -38,8 +40,23 @@ _Owner = tuple[float, Id | None, str]
 """A row's moment, track id and person."""
 
 
-def read_track_table(path: Path, has_fps: bool, given: Skeleton | None) -> Detections | None:
-    """The people and boxes; None if no line is the header of such a table."""
+def read_table_folder(folder: Path, files: Sequence[Path], given: Skeleton | None) -> Detections:
+    """A table for each frame, as Ultralytics' `to_csv` gives them. Their names are numbered."""
+    numbers, found = frame_numbers((file.name for file in files), folder), Detections(folder)
+    for file in files:
+        found.frames[numbers[file.name]] = []
+        if part := read_track_table(file, False, given, numbers[file.name]):
+            found = replace(part, path=folder, frames=found.frames) if part.frames else found
+            found.frames |= part.frames
+        elif read_start(file, "a table").strip(' \n"'):
+            raise unknown_format(file, "a table of keypoints or boxes")
+    return found
+
+
+def read_track_table(
+    path: Path, has_fps: bool, given: Skeleton | None, frame: int | None = None
+) -> Detections | None:
+    """The people and boxes, all of one `frame` if it is given. None if it is no such table."""
     table = Table.find(path, _is_header)
     if table is None:
         return None
@@ -49,7 +66,10 @@ def read_track_table(path: Path, has_fps: bool, given: Skeleton | None) -> Detec
     numeric = ["x", "y", *filter(None, [score])] if is_long else [*box, *wide]
     found, columns = Detections(path), Columns(table, numeric, _WANTED)
     if not len(columns):
-        raise InputError(f"{path} has a header, but no rows.")
+        return found
+    if frame is not None:
+        columns.texts = {k: v for k, v in columns.texts.items() if not CLOCKS.fullmatch(k)}
+        columns.texts["frame"] = [str(frame)] * len(columns)
     joints = columns.texts.pop(columns.find(_JOINT), [""]) if is_long else []
     owners, found.in_seconds = _owners(columns, has_fps, rows_are_frames=bool(wide))
     if is_long:
@@ -136,7 +156,7 @@ def _add_people(
         )
     found.in_fractions = _are_fractions(places)
     is_person = np.isfinite(places).any(axis=(1, 2))
-    for row in np.flatnonzero(is_person):
+    for row in np.flatnonzero(is_person).tolist():
         found.add(owners[row][0], Detection(skeletons[row], owners[row][1]))
     return np.asarray(is_person)
 
