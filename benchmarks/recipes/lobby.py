@@ -28,13 +28,14 @@ from geovis_edge.runtime.model_file import BUNDLED
 from geovis_edge.training import Trained
 
 SETTINGS = {
-    "epochs": 4,
-    "batch": 24,
+    "epochs": 9,
+    "batch": 20,
+    "seconds": 25,
     "learning_rate": 6e-3,
     "dropout": 0,
     "weight_decay": 0.02,
     "label_smoothing": 0.02,
-    "balance": 0.15,
+    "balance": 0.2,
     "mirror": "yes",
     "speed": 1.15,  # Any more would make a walk a run.
     "distortion": 0.6,
@@ -62,24 +63,26 @@ CREDITS = (
 )
 
 
-def footage(data: Path) -> Iterator[Footage]:
+def footage(data: Path, first_seed: int = 10_000) -> Iterator[Footage]:
     library = Library(data / "mocap")
 
     def filmed(act: Callable[[Library, Generator], Performance]) -> Callable[..., list[Footage]]:
         return lambda _, r: [with_blunders(in_another_style(film(act(library, r), r), r), r)]
 
     sources: list[tuple[int, Callable[[int, Generator], Iterable[Footage]]]] = [
-        (2000, filmed(acts.captured)),
-        (2000, filmed(acts.going_down)),
-        (1000, filmed(acts.sitting_and_bending)),
-        (1500, filmed(acts.shelf_work)),
+        (2200, filmed(acts.captured)),
+        (2800, filmed(acts.going_down)),
+        (1400, filmed(acts.sitting_and_bending)),
+        (2600, filmed(acts.shelf_work)),
         (400, rooms.lobby_visitors),
-        (120, rooms.table_visitors),
-        (3, lambda *_: rooms.shoppers(data / "poselift")),
+        (4000, rooms.lone_visitors),
+        (350, rooms.table_visitors),
+        (6, lambda *_: rooms.shoppers(data / "poselift")),
     ]
     for number, (scenes, source) in enumerate(sources):
-        for seed in range(10_000, 10_000 + scenes):
-            yield from source(seed, np.random.default_rng([number, seed]))
+        for seed in range(first_seed, first_seed + scenes):
+            made = source(seed, np.random.default_rng([number, seed]))
+            yield from (scene for scene in made if scene.shows_a_label())
 
 
 def finished(trained: Trained, data: Path) -> Trained:

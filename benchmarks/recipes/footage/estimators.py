@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.recipes.footage.filming import JOINTS, Footage
-from benchmarks.recipes.footage.performance import LYING, NONE, RATE
+from benchmarks.recipes.footage.performance import BENDING, LYING, NONE, RATE, SITTING
 from geovis_edge.data.chunk import Floats
 from geovis_edge.data.joints import torso_lengths
 from geovis_edge.simulation.keyframes import wander
@@ -36,6 +36,15 @@ def in_another_style(footage: Footage, rng: Generator) -> Footage:
     return replace(footage, points=points)
 
 
+def with_sagging_hands(footage: Footage, rng: Generator) -> Footage:
+    """Hands that work behind their owner's back are guessed lower than they are."""
+    points, works = footage.points.copy(), footage.targets != NONE
+    sag = rng.uniform(0.1, 0.6) * np.nan_to_num(torso_lengths(points[works], JOINTS))[:, None]
+    points[np.ix_(works, _named("wrist"), [1])] += sag[..., None]
+    points[np.ix_(works, _named("elbow"), [1])] += sag[..., None] / 6
+    return replace(footage, points=points)
+
+
 def with_blunders(footage: Footage, rng: Generator) -> Footage:
     """Cut-off, merged and collapsed skeletons, and swapped sides. Most strike for a spell."""
     points, frames = footage.points.copy(), len(footage.points)
@@ -46,10 +55,15 @@ def with_blunders(footage: Footage, rng: Generator) -> Footage:
     _cut_at_edges(points, footage.size, torso, rng)
     if rng.random() < 0.2:
         _hide_below(points[_spell(frames, 40, rng)], torso, rng)
+    if rng.random() < 0.14:
+        _leave_a_part(points[_spell(frames, 12, rng)], rng)
     if rng.random() < 0.3:  # Errors that last, as when a limb is mistaken.
         drift = wander(times, rng.uniform(0.7, 3), 28, rng).reshape(-1, 14, 2)
         amounts = np.where(np.isin(np.arange(14), LEGS), rng.uniform(1, 2.5), 1)
         points += (drift * amounts[:, None] * rng.uniform(0.01, 0.07) * torso).astype(np.float32)
+    if rng.random() < 0.25:  # Folded legs hide each other, and come out anyhow.
+        folded = np.ix_(np.isin(footage.labels, (SITTING, BENDING)), LEGS)
+        points[folded] += rng.normal(0, 0.2 * torso, (4, 2)).astype(np.float32)
     _swap_sides(points, rng)
 
     starts = rng.integers(frames, size=rng.poisson(rng.choice((0, 0.05, 0.25)) * frames / RATE))
@@ -58,6 +72,9 @@ def with_blunders(footage: Footage, rng: Generator) -> Footage:
     trouble = rng.choice((0, 0.15, 0.6, 1.6)) * len(down) / RATE
     for start in (*starts, *rng.choice(down, rng.poisson(trouble))):
         _blunder(points[start : start + 1 + int(rng.exponential(5))], torso, rng)
+    if len(down) and down[0] and rng.random() < 0.25:
+        start = down[0] + rng.integers(5)
+        _make_scraps(points[start : start + 5 + int(rng.exponential(20))], torso, rng)
 
     unseen = np.isnan(points[..., 0]).all(1)
     lost = np.convolve(~unseen, np.ones(11), "same")[:frames] == 0
@@ -95,6 +112,28 @@ def _hide_below(points: Floats, torso: float, rng: Generator) -> None:
     edge = points[:, [NECK] if len(hidden) > len(LEGS) else HIPS].mean(1, keepdims=True)
     squeezed = edge + (points[:, hidden] - edge) * (1, rng.uniform(0.25, 0.9))
     points[:, hidden] = squeezed + rng.normal(0, 0.07 * torso, squeezed.shape)
+
+
+def _leave_a_part(points: Floats, rng: Generator) -> None:
+    """The picture's top, a shelf or a door leaves the legs, one side, or any few joints."""
+    kind = rng.random()
+    if kind < 0.55:
+        odds = np.full(14, 0.02)
+        odds[[*LEGS, *HIPS, *_named("wrist")]] = (*[0.95] * 4, *rng.choice((0.1, 0.9), 2).repeat(2))
+    elif kind < 0.7:
+        side = rng.choice(("left", "right"))
+        odds = np.array([0.8 if joint.startswith(side) else 0.1 for joint in JOINTS.joints])
+    else:
+        odds = np.where(rng.random(14) < rng.uniform(0.15, 0.5), 0.85, 0.05)
+    points[rng.random(points.shape[:2]) > odds] = np.nan
+
+
+def _make_scraps(points: Floats, torso: float, rng: Generator) -> None:
+    """A few joints, anywhere on the body, and others in each frame."""
+    frames = np.arange(len(points))[:, None]
+    anywhere = points[frames, rng.integers(14, size=14)] + rng.normal(0, 0.2 * torso, points.shape)
+    points[:] = np.where(rng.random((14, 1)) < rng.uniform(0.2, 0.9), anywhere, points)
+    points[rng.random(points.shape[:2]) > rng.beta(0.6, 1.2, 14)] = np.nan
 
 
 def _swap_sides(points: Floats, rng: Generator) -> None:

@@ -49,6 +49,9 @@ class Footage:
     """(zones, 4) pixels."""
     size: tuple[int, int] = SIZE
 
+    def shows_a_label(self) -> bool:
+        return bool((np.isfinite(self.points).any((1, 2)) & (self.labels != NONE)).sum() > 1)
+
     def clip(self, name: str) -> Clip:
         times, seen = np.arange(len(self.points)) / RATE, np.isfinite(self.points).any((1, 2))
         rows = Rows(times[seen], np.ones(seen.sum(), int), self.points[seen])
@@ -69,7 +72,7 @@ def film(performance: Performance, rng: Generator) -> Footage:
     joints = performance.joints
     camera = _camera(performance, rng)
     boxes = camera.box_around(performance.surfaces)
-    kept = _in_picture(boxes) & (rng.random(len(boxes)) > 0.12)
+    kept = _in_picture(boxes) & (rng.random(len(boxes)) > 0.06)
     targets = np.append(np.where(kept, np.cumsum(kept) - 1, NONE), NONE)[performance.targets]
     decoys = _decoys(joints, camera, rng)
 
@@ -114,10 +117,18 @@ def redrawn(boxes: Array, amount: float, rng: Generator) -> Array:
 
 
 def _camera(performance: Performance, rng: Generator) -> Camera:
+    down = performance.joints[performance.labels == LYING]
+    if len(down) > RATE and rng.random() < 0.35:
+        # A level camera on a desk, which they fall towards, and half out of its picture.
+        head, feet = down[int(RATE), [0, 15]] * (1, 0, 1)
+        towards = turned((head - feet) / np.linalg.norm(head - feet), rng.normal(0, 0.6))
+        position = head + towards * rng.uniform(1.3, 3) + (0, rng.uniform(0.7, 1.4), 0)
+        aim = feet + rng.normal((0, position[1] - 0.3, 0), (0.3, 0.25, 0.3))
+        return Camera(position, aim, rng.uniform(55, 85), SIZE, rng.normal(0, 0.04))
     path = performance.joints[:, HIPS].mean(1) * (1, 0, 1)
     centre = np.median(path, 0)
     spread = np.quantile(np.linalg.norm(path - centre, axis=1), 0.8)
-    height = rng.uniform(0.6, 1.8) if rng.random() < 0.4 else rng.uniform(1.8, 4.2)
+    height = rng.uniform(0.6, 1.8) if rng.random() < 0.5 else rng.uniform(1.8, 4.2)
     distance = max(spread, 0.8) + rng.uniform(1.2, 3.5 if rng.random() < 0.7 else 8)
     position = centre + turned(np.array([0, height, distance]), rng.uniform(-np.pi, np.pi))
     aim = centre + (0, 0.85, 0) + rng.normal(0, (0.15, 0.05, 0.15)) * distance

@@ -13,6 +13,7 @@ from scipy.ndimage import binary_closing, binary_dilation, binary_opening, unifo
 from benchmarks.recipes.footage.performance import (
     ANKLES,
     BENDING,
+    ELBOWS,
     HIPS,
     KNEES,
     LABELS,
@@ -24,12 +25,16 @@ from benchmarks.recipes.footage.performance import (
     SITTING,
     STANDING,
     WALKING,
+    WRISTS,
     Performance,
     fingers,
+    heading,
 )
 from geovis_edge.evaluation.sampling import Codes
 from geovis_edge.simulation.camera import BOX_CORNERS
+from geovis_edge.simulation.figure import Build, turned
 from geovis_edge.simulation.keyframes import Array
+from geovis_edge.simulation.postures import Posture, carrying_arms, idle_arms, joints_of, standing
 
 CAPTURE_RATE = 20
 HELD_OUT = 8
@@ -62,7 +67,7 @@ class Library:
         start, stop = middle - before, middle - before + seconds * CAPTURE_RATE
         start = self.upright[max(np.searchsorted(self.upright, start) - 1, 0)]
         stop = self.upright[min(np.searchsorted(self.upright, stop), len(self.upright) - 1)]
-        pace = rng.uniform(0.85, 1.2) * CAPTURE_RATE / RATE
+        pace = rng.uniform(0.65 if label == WALKING else 0.85, 1.2) * CAPTURE_RATE / RATE
         moments = np.arange(max(min(start, middle), first), min(max(stop, middle + 1), last), pace)
         moments = moments if len(moments) else np.array([last - 1.0])
         at, share = moments.astype(int), (moments % 1)[:, None, None]
@@ -79,6 +84,18 @@ def reaching(joints: Array) -> np.ndarray:
     )
     stooped = neck[..., 1] - pelvis[..., 1] < 0.3
     return (from_hips > 0.42) & ((from_neck > 0.4) | stooped) | (hands[..., 1] > neck[..., 1] + 0.3)
+
+
+def with_held_arms(piece: Performance, rng: Generator) -> Performance:
+    """Few were captured with a phone or a box in their hands."""
+    arms = idle_arms(rng) if rng.random() < 0.5 else carrying_arms(rng)
+    posture = Posture(*(part[None] for part in standing(rng)._replace(arms=arms)))
+    held = joints_of(Build(), posture, np.zeros(1))[0]
+    joints = piece.joints.copy()
+    for part in (ELBOWS, WRISTS):
+        offsets = turned(held[part] - held[SHOULDERS], heading(joints)[:, None])
+        joints[:, part] = joints[:, SHOULDERS] + offsets
+    return replace(piece, joints=joints)
 
 
 def with_work(piece: Performance, rng: Generator) -> Performance:
@@ -130,12 +147,15 @@ def _labels(joints: Array, tags: set[str]) -> Codes:
     seated = (thighs > 45) & (tilt < 50) & (behind > 0.18) & (speed < 0.3) & ("sit" in tags)
     upright = (tilt < 32) & (thighs < 38) & (hips > 0.72)
     runs = "run" in tags
+    # A walk takes in its first and last step, and its turns.
+    walks = binary_closing(np.pad((speed > 0.22) | (stepping > 0.4), 30), [1] * 24)
+    walks = binary_dilation(binary_opening(walks, [1] * 16), [1] * 9)[30:-30]
     rules = {
         LYING: (shoulders < 0.42) & (tilt > 55),
         SITTING: seated,
         RUNNING: (speed > (1.7 if runs else 2.4)) & (tilt < 45),
         BENDING: ((tilt > 45) | (hips < 0.6) & ("sit" not in tags)) & (shoulders > 0.55),
-        WALKING: upright & (speed > 0.25) & (speed < (1.3 if runs else 2.0)),
+        WALKING: upright & walks & (speed < (1.3 if runs else 2.0)),
         STANDING: upright & (speed < 0.15) & (stepping < 0.3),
     }
     return np.select(list(rules.values()), list(rules), NONE)

@@ -37,7 +37,7 @@ def joined(pieces: Sequence[Performance]) -> Performance:
     joints, surfaces, targets = [pieces[0].joints], [pieces[0].surfaces], [pieces[0].targets]
     for piece in pieces[1:]:
         last = joints[-1][-1]
-        angle = _heading(last) - _heading(piece.joints[0])
+        angle = heading(last) - heading(piece.joints[0])
         moved = turned(piece.joints, angle)
         shift = (last[HIPS] - moved[0, HIPS]).mean(0) * (1, 0, 1)
         moved += shift
@@ -73,6 +73,7 @@ def fingers(joints: Array) -> Array:
     return joints[:, WRISTS] + 0.4 * (joints[:, WRISTS] - joints[:, ELBOWS])
 
 
-def _heading(joints: Array) -> float:
-    x, _, z = joints[5] + joints[11] - joints[6] - joints[12]
-    return float(np.arctan2(-z, x))
+def heading(joints: Array) -> Array:
+    """Of (..., 17, 3) joints, in radians; 0 faces +z."""
+    left = (joints[..., [5, 11], :] - joints[..., [6, 12], :]).sum(-2)
+    return np.arctan2(-left[..., 2], left[..., 0])

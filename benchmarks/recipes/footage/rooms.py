@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy.ndimage import median_filter
 
 from benchmarks.fixed_machines.rows import rows_of
-from benchmarks.recipes.footage.estimators import HIPS, NECK, in_another_style
+from benchmarks.recipes.footage.estimators import HIPS, NECK, in_another_style, with_sagging_hands
 from benchmarks.recipes.footage.filming import JOINTS, Footage, any_tracker, redrawn
 from benchmarks.recipes.footage.performance import BENDING, LABELS, NONE, RATE, STANDING, WALKING
 from geovis_edge.data.dataset import Clip
@@ -18,8 +18,12 @@ from geovis_edge.data.tracks import Tracks
 from geovis_edge.evaluation.sampling import labels_at
 from geovis_edge.formats.tracks import read_tracks
 from geovis_edge.simulation.close_up import simulate_table
-from geovis_edge.simulation.lobby import simulate_lobby
+from geovis_edge.simulation.lobby import film, simulate_lobby
 from geovis_edge.simulation.noise import POSELIFT
+from geovis_edge.simulation.recording import frame_times
+from geovis_edge.simulation.room import random_room
+from geovis_edge.simulation.traffic import front_of, use_seconds
+from geovis_edge.simulation.visitor import Visitor
 
 SHOP = replace(POSELIFT, id_changes=0.0)
 """The engine hands a person's state on to their new id."""
@@ -40,11 +44,31 @@ def lobby_visitors(seed: int, rng: Generator) -> Iterator[Footage]:
         yield footage
 
 
+def lone_visitors(seed: int, rng: Generator) -> Iterator[Footage]:
+    """Half use a machine, and half only stand in its user's place: the hardest to tell apart."""
+    room = random_room(rng)
+    machine = room.machines[rng.integers(len(room.machines))]
+    towards, uses = machine.facing + np.pi, rng.random() < 0.45
+    person = Visitor(1, 0.0, machine.to_world(rng.normal((0, 0, 1.8), (0.5, 0, 0.3))), rng)
+    person.walk(front_of(machine, rng))
+    if uses:
+        person.stand(rng.uniform(1.5, 5) * (rng.random() < 0.3), towards, "wallet")
+        person.use(machine, min(use_seconds(machine, rng), rng.uniform(4, 40)))
+        person.stand(rng.uniform(1.5, 6) * (rng.random() < 0.4), towards, "wallet")
+    else:
+        for hold in rng.choice(("phone", "typing", "wallet", "folded", "strap", "", ""), 2):
+            person.stand(rng.uniform(3, 12), towards + rng.normal(0, 0.3), hold or None)
+    person.walk(machine.to_world((rng.choice((-0.8, 0.8)), 0, 1.2)))
+    times = frame_times(person.now, RATE)
+    yield from _visitors(film(str(seed), room, [person], times, person.now, SHOP, rng).clip, rng)
+
+
 def table_visitors(seed: int, rng: Generator) -> Iterator[Footage]:
     """Of a table that its user's back hides. Some zones take in the table's legs."""
     noise = any_tracker(rng)
     noise = replace(noise, jitter=noise.jitter / 2, dropouts=noise.dropouts / 4)
     for footage in _visitors(simulate_table(seed, ROOM_SECONDS, RATE, noise=noise).clip, rng):
+        footage = with_sagging_hands(footage, rng) if rng.random() < 0.4 else footage
         boxes = redrawn(footage.boxes, 1, rng)
         boxes[:, 3] += (boxes[:, 3] - boxes[:, 1]) * rng.uniform(0.5, 3) * (rng.random() < 0.15)
         yield replace(in_another_style(footage, rng), boxes=boxes)
@@ -55,16 +79,15 @@ def shoppers(folder: Path) -> Iterator[Footage]:
     for file in sorted(folder.glob("*.jsonl")):
         tracks = read_tracks(file)
         for _, _, points in _people(tracks):
-            lengths, frames = torso_lengths(points, JOINTS), np.arange(len(points))
-            known = np.isfinite(points[:, NECK, 0] + lengths)
-            if known.sum() < RATE:
+            if np.isfinite(points).any((1, 2)).sum() < RATE / 2:
                 continue
-            neck = np.transpose(
-                [np.interp(frames, frames[known], a) for a in points[known, NECK].T]
-            )
-            neck = median_filter(neck, (5, 1), mode="nearest")
-            way = neck[(frames + 5).clip(max=frames[-1])] - neck[(frames - 5).clip(0)]
-            speed = np.linalg.norm(way, axis=1) / np.median(lengths[known])
+            # Fragments have no torso to measure, and must not be left out.
+            lengths = torso_lengths(points, JOINTS)
+            torso = np.nanmedian(lengths) if np.isfinite(lengths).any() else tracks.size[1] / 8
+            frames = np.arange(len(points))
+            ways = points[(frames + 4).clip(max=frames[-1])] - points[(frames - 4).clip(0)]
+            way = np.ma.median(np.ma.masked_invalid(ways), axis=1).filled(0)
+            speed = median_filter(np.linalg.norm(way, axis=1), 5) * RATE / 8 / torso
             across, down = (points[:, HIPS].mean(1) - points[:, NECK]).T
             bent = median_filter(np.abs(across) > down, 7)
             labels = np.select(

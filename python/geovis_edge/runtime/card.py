@@ -105,7 +105,8 @@ class Card(Struct, frozen=True, kw_only=True):
 
     @property
     def person_labels(self) -> tuple[str, ...]:
-        return self.decoding.people.names
+        """A last class named "" means none of them, and makes no segment."""
+        return tuple(filter(None, self.decoding.people.names))
 
     @property
     def object_labels(self) -> tuple[str, ...]:

@@ -81,6 +81,7 @@ class Actor:
         self.now = end
 
     def bend(self) -> None:
+        self._slide(self.rng.normal((0, 0, 0.1), (0.1, 0, 0.15)), 0.6)
         self._change(postures.bending(self.rng), "bending", self.rng.uniform(0.6, 1.5), 0.4)
 
     def sit_down(self) -> None:
@@ -120,7 +121,7 @@ class Actor:
         arms.move(self.now, 0.55 * seconds, bracing.ravel())
         arms.move(self.now + 0.6 * seconds, 0.6 * seconds, down.arms.ravel())
         trunk.move(self.now, seconds, down.trunk)
-        self._slide(rng.normal(0, (0.2, 0, 0.3)), seconds)
+        self._slide(rng.normal((0, 0, 0.2 * (way == "forwards")), (0.2, 0, 0.3)), seconds)
         self._heading.move(self.now, seconds, self._heading.last + rng.normal(0, 25))
         self.mark(0.55 * seconds, "lying")
         self.now += 1.8 * seconds
@@ -140,8 +141,13 @@ class Actor:
         sway = self._restless * wander(times, 4.0, 21, self.rng)
         sway *= (0.8, 0.6, 1.5, 3, 6, *(2, 4, 1, 3) * 2, *(0.7,) * 8)
         angles = np.hstack([part.eased(times) for part in self._parts]) + sway
+        # The feet shuffle as the body turns.
+        heading = self._heading.eased(times)[:, 0]
+        turning = np.tanh(np.abs(self._heading.eased(times + 0.1)[:, 0] - heading) / 6)
+        shuffle = wander(times, 0.8, 8, self.rng) * ((10, 14, 8, 0) * 2)
+        angles[:, -8:] += turning[:, None] * shuffle
         posture = Posture(angles[:, :5], *angles[:, 5:].reshape(-1, 2, 2, 4).swapaxes(0, 1))
-        body = joints_of(self.build, posture, self._heading.eased(times)[:, 0])
+        body = joints_of(self.build, posture, heading)
         return body + self._place.eased(times)[:, None]
 
     def _slide(self, way: ArrayLike, seconds: float) -> None:

@@ -67,13 +67,13 @@ def standing(rng: Generator) -> Posture:
 def sitting(rng: Generator) -> Posture:
     """On a chair, a stool or a sofa."""
     thighs = rng.uniform(65, 100) + rng.normal(0, 3, 2)
-    shins = rng.uniform(-35, 35) + rng.normal(0, 10, 2)
+    shins = rng.uniform(-45, 35) + rng.normal(0, 10, 2)
     legs = _limbs(thighs, shins, 0, rng.uniform(-3, 25, 2))
     if rng.random() < 0.15:
         legs[rng.integers(2)] += (15, 20, 0, -30)  # One leg crosses the other.
     on_lap = _limbs(rng.uniform(-5, 30, 2), rng.uniform(40, 95, 2), 10, rng.uniform(-35, 5, 2))
     arms = on_lap if rng.random() < 0.6 else idle_arms(rng)
-    return Posture(_trunk(rng.triangular(-30, 0, 35), rng), arms, legs)
+    return Posture(_trunk(rng.triangular(-30, 0, 45), rng), arms, legs)
 
 
 def sitting_on_floor(rng: Generator) -> Posture:
@@ -90,7 +90,7 @@ def bending(rng: Generator) -> Posture:
         pitch, thighs, shins = rng.uniform(45, 105), rng.uniform(5, 60), rng.uniform(-30, 5)
         legs = _limbs(thighs + 2 * spare, shins + spare, 3, 10)
     elif kind < 0.85:
-        pitch, thighs, shins = rng.uniform(25, 70), rng.uniform(75, 115), rng.uniform(-55, -30)
+        pitch, thighs, shins = rng.uniform(15, 70), rng.uniform(75, 115), rng.uniform(-55, -30)
         legs = _limbs(thighs + spare, shins + spare, 0, rng.uniform(5, 35, 2))
     else:
         pitch, legs = rng.uniform(20, 75), _limbs(rng.uniform(0, 45) + spare, -90, 3, 10)
@@ -113,8 +113,8 @@ def lying(rng: Generator, way: str) -> Posture:
     elif way == "backwards":
         hips = rng.uniform(0, 60, 2) * (rng.random(2) < 0.5)
         knees, pitch = 2 * hips, pitch + rng.exponential(5)
-    elif kind < 0.6:  # Slumped on the knees, with the head down.
-        pitch, thighs = rng.uniform(100, 130), rng.uniform(-35, 45) + rng.normal(0, 8, 2)
+    elif kind < 0.68:  # Slumped on the knees, with the head down.
+        pitch, thighs = rng.uniform(92, 130), rng.uniform(-40, 55) + rng.normal(0, 8, 2)
         hips, knees = pitch + thighs, thighs + 90
     else:
         hips, knees = rng.uniform(0, 15, 2), rng.exponential(20, 2)
@@ -128,6 +128,10 @@ def lying(rng: Generator, way: str) -> Posture:
 def hanging_arms(rng: Generator) -> Array:
     upper = rng.normal(-2, 5, 2)
     return _limbs(upper, upper + rng.uniform(3, 25, 2), rng.uniform(3, 13, 2), 0)
+
+
+def carrying_arms(rng: Generator) -> Array:
+    return rng.normal((*rng.uniform((-10, 30), (25, 105)), 10, -10), 8, (2, 4))
 
 
 def idle_arms(rng: Generator) -> Array:
