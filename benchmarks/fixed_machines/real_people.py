@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +20,10 @@ from geovis_edge.zones import mine_zones
 
 PLACES = ("top", "mid", "low")
 HANDS = ("left_wrist", "right_wrist")
-SCORED_GROUPS = ("test", "subject1")
-"""Of UW-IOM and of CAD-120. No model is trained on them, and no setting is chosen on them."""
 VALIDATION_GROUPS = ("subject05", "subject11", "subject19", "subject4")
 MICROWAVE, MICROWAVE_ID = "microwave", "microwave1"
+UNTOUCHED = 0.5
+"""Torso lengths by which both hands miss a zone that nobody touches."""
 WALKING_SPEED = 1.0
 """Torso lengths a second. CAD-120 has no label for walking."""
 
@@ -59,6 +60,17 @@ def uw_iom_using(data: Path) -> list[Clip]:
 def lobby_clips(data: Path) -> list[Clip]:
     """Both datasets in those labels."""
     return [*uw_iom_using(data), *map(_at_the_microwave, read_dataset(data / "cad120").clips)]
+
+
+def with_untouched_zones(clip: Clip, rng: np.random.Generator) -> Clip:
+    """In place of its own, up to four zones near the person, which the hands always miss."""
+    _, points, torso = path_of(clip, ["neck", *HANDS])
+    centres = rng.choice(points[:, 0], 120) + torso * rng.normal((0, 0.3), (1.5, 0.8), (120, 2))
+    halves = torso * rng.uniform(0.2, 0.6, (120, 2))
+    boxes = np.hstack([centres - halves, centres + halves]) / np.tile(clip.tracks.size, 2)
+    zones = [Zone(str(n), tuple(box)) for n, box in enumerate(boxes.tolist()) if min(box) > 0]
+    nearest = np.nanmin(gaps(points[:, 1:], zones, clip.tracks.size), axis=(0, 1))
+    return replace(clip, zones=[*compress(zones, nearest > UNTOUCHED * torso)][:4])
 
 
 def _with_targets(clip: Clip) -> Clip:

@@ -14,7 +14,7 @@ import numpy as np
 import typer
 
 import geovis_edge as gv
-from benchmarks.fixed_machines.real_people import uw_iom_using
+from benchmarks.fixed_machines.real_people import uw_iom_using, with_untouched_zones
 from benchmarks.fixed_machines.rows import Rows, rows_of, tracks_of
 from geovis_edge.evaluation.sampling import labels_at
 from geovis_edge.formats.tracks import read_tracks
@@ -33,6 +33,8 @@ def real_sets(data: Path) -> dict[str, dict[str, list[gv.Clip]]]:
     ]
     sets = {name: gv.read_dataset(data / name).clips for name in ("urfall", "utkinect")}
     sets |= {"uw_iom": uw_iom_using(data), "poselift_more": shops}
+    rng = np.random.default_rng(0)
+    sets["uw_iom with untouched zones"] = [with_untouched_zones(c, rng) for c in sets["uw_iom"]]
     return {
         name: {h: [c for c in clips if (c.group == "test") == (h == "test")] for h in HALVES}
         for name, clips in sets.items()
@@ -99,6 +101,7 @@ MEASURES: list[tuple[str, str, Callable[[Labelled], str]]] = [
     ("utkinect", FALSE_LYING, false_lying),
     ("uw_iom", "balanced accuracy of `using` (of it, of the rest)", balanced_accuracy),
     ("uw_iom", FALSE_LYING, false_lying),
+    ("uw_iom with untouched zones", "`using`", lambda c: _using([s for _, f in c for s in f])),
     ("poselift_more", FALSE_LYING, false_lying),
 ]
 
@@ -120,11 +123,14 @@ def measure(
 def at_the_table(recognizer: gv.Recognizer, data: Path) -> dict[str, str]:
     """Six visitors with their backs to the camera, and one of their uses repeated."""
     zones = read_zones(data / "faults" / "table.json")
-    visitors = recognizer.recognize(data / "faults" / "visitors.jsonl", zones)
+    tracks = read_tracks(data / "faults" / "visitors.jsonl")
+    visitors = recognizer.recognize(tracks, zones)
     rows = sorted(visitors, key=lambda row: (str(row.id), row.start))
     stays = [[s for s in own if s.label != "walking"] for _, own in groupby(rows, lambda s: s.id)]
     stays = [stay for stay in stays if _seconds(stay) > 3]
-    events = gv.Events().in_timeline(visitors)
+    events = gv.Events.of(recognizer, tracks.skeleton, tracks.size, zones).in_timeline(
+        visitors, tracks
+    )
     shares = [
         max((min(e.end or 0, end) - max(e.start, start) for e in events), default=0) / (end - start)
         for start, end in ((stay[0].start, stay[-1].end or 0) for stay in stays)
@@ -134,7 +140,7 @@ def at_the_table(recognizer: gv.Recognizer, data: Path) -> dict[str, str]:
         "visitors, events and their shares of the stays": (
             f"{len(events)}: {', '.join(f'{max(share, 0):.0%}' for share in shares)}"
         ),
-        "long_use, `using` after the walk up": _using(recognizer.recognize(once, zones)),
+        "long_use, `using`": _using(recognizer.recognize(once, zones)),
         "the same for an hour": _using(recognizer.recognize(_for_an_hour(once), zones)),
     }
 
@@ -157,9 +163,9 @@ def _for_an_hour(tracks: gv.Tracks) -> gv.Tracks:
     return tracks_of(Rows(times, ids[rows], keypoints[rows]), times, tracks.skeleton, tracks.size)
 
 
-def _using(found: gv.Timeline) -> str:
-    rows = list(found)
-    rows = rows[1:] if rows[0].label == "walking" else rows
+def _using(found: Iterable[gv.Segment]) -> str:
+    """Its share of the time in which nobody walks."""
+    rows = [row for row in found if row.label != "walking"]
     return f"{_seconds(s for s in rows if s.label == 'using') / _seconds(rows):.1%}"
 
 

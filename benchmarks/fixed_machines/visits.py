@@ -15,14 +15,13 @@ import geovis_edge as gv
 from benchmarks.fixed_machines.rows import gaps, rows_of, timeline_of
 from geovis_edge.data.dataset import Clip
 from geovis_edge.data.joints import locate_joints, torso_lengths
+from geovis_edge.runtime.events.rules import default_rules
 from geovis_edge.simulation.close_up import simulate_table
 from geovis_edge.simulation.lobby import Lobby, simulate_lobby
 
 FIRST_SEED = 2000
 """Settings were chosen on the seeds from 0, and training uses those from 10,000."""
 SCENE_SECONDS = 1800
-MAX_GAPS = (5, 10)
-MIN_DURATION = 3
 # The rule's constants, in torso lengths and seconds. Of seven pairs, it erred least with this.
 NEAR, STILL, SMOOTHING = 0.25, 0.25, 1.0
 
@@ -96,7 +95,11 @@ def measure(
     seed: int = FIRST_SEED,
     simulate: Callable[[int, float], Lobby] = simulate_lobby,
 ) -> dict[str, Tally]:
-    """Half an hour of each room, at 15 frames a second with the simulator's usual noise."""
+    """Half an hour of each room, at 15 frames a second with the simulator's usual noise.
+
+    The first `max_gap` is the model's own, and 5 is that of `gv.Events()`.
+    """
+    rule = next(rule for rule in default_rules(recognizer.card) if rule.label == "using")
     tallies: dict[str, Tally] = {}
     for scene in range(seed, seed + round(hours * 3600 / SCENE_SECONDS)):
         lobby = simulate(scene, SCENE_SECONDS)
@@ -105,10 +108,10 @@ def measure(
             "stayed near": stayed_near(lobby.clip),
             "true labels": lobby.clip.labels,
         }
-        for max_gap in MAX_GAPS:
+        for max_gap in sorted({rule.max_gap, 5}, reverse=True):
             for name, timeline in timelines.items():
-                events = gv.Events("using", MIN_DURATION, max_gap).in_timeline(timeline)
-                tally = tallies.setdefault(f"{name}, max_gap={max_gap}", Tally())
+                events = gv.Events("using", rule.for_, max_gap).in_timeline(timeline)
+                tally = tallies.setdefault(f"{name}, max_gap={max_gap:g}", Tally())
                 tally.add(lobby.visits, events, SCENE_SECONDS)
     return tallies
 

@@ -26,6 +26,7 @@ from benchmarks.recipes.footage.performance import Performance
 from geovis_edge.data.rule import FALLEN, Rule
 from geovis_edge.runtime.model_file import BUNDLED
 from geovis_edge.training import Trained
+from geovis_edge.training.precisions import round_weights
 
 SETTINGS = {
     "epochs": 9,
@@ -44,7 +45,7 @@ SETTINGS = {
     "viterbi": 0.5,
     "least_confidence": 0,
 }
-RULES = (Rule("using", label="using", for_=3, max_gap=5), Rule("fall", label=FALLEN))
+RULES = (Rule("using", label="using", for_=3, max_gap=10), Rule("fall", label=FALLEN))
 """Training would take the times of a reach to a shelf, but users count visits."""
 ABOUT = """\
 Says who stands, walks, runs, sits, bends or lies, and who uses which zone, for a fixed camera \
@@ -67,7 +68,7 @@ def footage(data: Path, first_seed: int = 10_000) -> Iterator[Footage]:
     library = Library(data / "mocap")
 
     def filmed(act: Callable[[Library, Generator], Performance]) -> Callable[..., list[Footage]]:
-        return lambda _, r: [with_blunders(in_another_style(film(act(library, r), r), r), r)]
+        return lambda _, rng: [_shot(act(library, rng), rng)]
 
     sources: list[tuple[int, Callable[[int, Generator], Iterable[Footage]]]] = [
         (2200, filmed(acts.captured)),
@@ -85,8 +86,23 @@ def footage(data: Path, first_seed: int = 10_000) -> Iterator[Footage]:
             yield from (scene for scene in made if scene.shows_a_label())
 
 
+def on_held_out_capture(recognizer: gv.Recognizer, data: Path) -> str:
+    """Subjects that training leaves out, through the same cameras and faults."""
+    library, rng = Library(data / "mocap", held_out=True), np.random.default_rng(0)
+    scenes = (_shot(acts.captured(library, rng), rng) for _ in range(300))
+    clips = [scene.clip("held out") for scene in scenes if scene.shows_a_label()]
+    found = [(clip, recognizer.recognize(clip.tracks, clip.zones)) for clip in clips]
+    labels = sorted({row.label for clip in clips for row in clip.labels})
+    return ", ".join(f"{n} {real_skeletons.share_of_time(found, [n], n)}" for n in labels)
+
+
+def _shot(performance: Performance, rng: Generator) -> Footage:
+    return with_blunders(in_another_style(film(performance, rng), rng), rng)
+
+
 def finished(trained: Trained, data: Path) -> Trained:
     """The model as it is bundled, with its scores."""
+    round_weights(trained.network)
     card = structs.replace(
         trained.card, rules=RULES, about=ABOUT, terms=TERMS, credits=CREDITS, trained_on_clips=()
     )
@@ -97,6 +113,7 @@ def finished(trained: Trained, data: Path) -> Trained:
         lambda clip: recognizer.recognize(clip.tracks, clip.zones), real_skeletons.real_sets(data)
     )
     scores = {name: by_half[-1] for name, by_half in real.items()}
+    scores["held-out motion capture, time found"] = on_held_out_capture(recognizer, data)
     return replace(trained, card=structs.replace(card, scores=scores))
 
 

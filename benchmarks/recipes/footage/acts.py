@@ -36,6 +36,8 @@ def captured(library: Library, rng: Generator) -> Performance:
     pieces: list[Performance] = []
     while sum(len(piece.labels) for piece in pieces) < SECONDS * RATE:
         label = rng.choice(list(_CAPTURED), p=list(_CAPTURED.values()))
+        if not len(library.frames[label]):
+            continue
         piece = library.excerpt(label, rng.uniform(3, 9), rng)
         if label == WALKING and rng.random() < 0.3:
             piece = with_held_arms(piece, rng)
