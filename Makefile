@@ -3,6 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 CPP := $(shell find csrc tests -name '*.cc' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 BUILT_FROM := pyproject.toml CMakeLists.txt $(wildcard cmake/*) $(filter csrc/%,$(CPP))
+BIOME := npx --yes @biomejs/biome@2.6.12
 DATA ?= ../shared/data
 
 .PHONY: help demo test lint format sanitize install-check benchmark gpu-check clean \
@@ -21,13 +22,15 @@ lint: .venv/tools ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/clang-format --dry-run --Werror $(CPP)
+	$(BIOME) ci --error-on-warnings
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-format: .venv/tools ## Format Python and C++
+format: .venv/tools ## Format Python, C++ and the page
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(CPP)
+	$(BIOME) check --write
 
 # -S keeps out the editable install, which would win over the sanitized one.
 sanitize: .venv/tools ## Run the engine's tests under AddressSanitizer and UBSan

@@ -46,7 +46,7 @@ def test_a_use_of_over_five_minutes_but_not_two_shorter_ones(seed):
     began = scene.use(0, 380)
     scene.use(390, 170)
     scene.use(568, 170)
-    rule = Rule("long_use", label="using", target="atm", for_=300, max_gap=20)
+    rule = Rule("long_use", label="using", target="atm", for_=300)
     assert spans(scene.clip(750), rule) == about(began, began + 380)
 
 

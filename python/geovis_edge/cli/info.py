@@ -50,6 +50,6 @@ def _facts(card: Card) -> list[tuple[str, str]]:
         ("names read", ", ".join(features.names)),
         ("people", ", ".join(card.person_labels)),
         ("objects", ", ".join(card.object_labels)),
-        *(("rule", f"{r.name}: for {r.for_:g} s, gaps up to {r.max_gap:g} s") for r in card.rules),
+        *(("rule", f"{r.name}: for {r.for_:g} s, gaps up to {r.gap:g} s") for r in card.rules),
         ("trained on", f"{len(card.trained_on_clips)} clips" if card.trained_on_clips else ""),
     ]

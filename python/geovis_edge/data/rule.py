@@ -10,6 +10,7 @@ from geovis_edge.errors import InputError
 FALLEN = "fallen"
 """A label that rules can ask for, of any model that knows `lying`: from a fall until up again."""
 LONGEST_NAME = 256
+USUAL_GAP, _LONGEST_USUAL_GAP = 5.0, 20.0
 
 _CLOCK = r"\s*(\d\d?):([0-5]\d)\s*"
 _HOURS = re.compile(f"{_CLOCK}[-\N{EN DASH}]{_CLOCK}")
@@ -29,8 +30,8 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
     """Such as "22:00-06:00", in local time."""
     for_: float = msgspec.field(default=0.0, name="for")
     """Seconds for which the condition must have held, without its gaps."""
-    max_gap: float = 5.0
-    """A longer gap ends the event."""
+    max_gap: float | None = None
+    """A longer gap ends the event. See `gap`."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not 0 < len(self.name) <= LONGEST_NAME:
@@ -44,6 +45,15 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
     def labels(self) -> tuple[str, ...]:
         """Empty if any label will do."""
         return (self.label,) if isinstance(self.label, str) else tuple(self.label or ())
+
+    @property
+    def gap(self) -> float:
+        """By default it grows with `for`: the longer a stay, the longer its worst dropout."""
+        if self.max_gap is not None:
+            return self.max_gap
+        if self.label == FALLEN:
+            return 0.0  # That label bridges its own gaps.
+        return min(max(self.for_ / 4, USUAL_GAP), _LONGEST_USUAL_GAP)
 
     def covers(self, minute: int) -> bool:
         """Whether this minute of the day lies within `hours`."""
@@ -63,7 +73,7 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
             return f'label must be a name such as "using", or a list, but got {self.label!r}'
         if FALLEN in self.labels and (len(self.labels) > 1 or self.target is not None):
             return f'the label "{FALLEN}" goes with no other label, and with no target'
-        for key, value in {"for": self.for_, "max_gap": self.max_gap}.items():
+        for key, value in {"for": self.for_, "max_gap": self.max_gap or 0}.items():
             if not (isinstance(value, int | float) and 0 <= value < inf):
                 return f"{key} must be 0 or more seconds, but got {value!r}"
         if self.hours is not None and len(set(_minutes(self.hours))) != 2:

@@ -12,6 +12,7 @@ from geovis_edge.data.skeleton import Skeleton
 _JOINTS = ("neck", "mid_hip", "left_ankle", "right_ankle")
 _SECOND = 1.05  # With room for an uneven frame rate.
 _LAST_SECONDS = 0.3
+_LONGEST_BEND = 1.5
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Descent:
     """The same within half a second."""
     topple: float
     """The neck's longest way around the hips within a second: 1.4 for a right angle."""
+    hip_drop: float
     tilt: float
     """The trunk's angle to the vertical at the end, in degrees."""
     height: float
@@ -56,26 +58,37 @@ class Descent:
             _most(drops[in_a_second]),
             _most(drops[(elapsed > 0) & (elapsed <= _SECOND / 2)]),
             _most(turns[in_a_second]),
+            _newest(hips[is_last, 1]) - float(np.fmin.reduce(hips[:, 1])),
             _newest(np.degrees(np.arctan2(np.abs(trunk[is_last, 0]), trunk[is_last, 1]))),
             _newest(heights[is_last]) / max(_most(heights), 1),
         )
 
-    def is_fall(self, ends_lying: bool, seconds_bent: float, width: float) -> bool:
-        """`seconds_bent` is the time since the last upright label.
+    def fell_and_lies(self, seconds_bent: float) -> bool:
+        """Who lies down at leisure bends first, or keeps their hips on the bed."""
+        if seconds_bent > _LONGEST_BEND:
+            return self._is_down and self._is_headlong
+        is_quick = self.plunge >= 0.9 or self.drop >= 1.3 or self.topple >= 1.3
+        return self._is_down and (is_quick or (self.drop >= 1.0 and self.hip_drop >= 0.6))
 
-        Who lies down at leisure bends first. Who is lost before the model sees them lie must
-        have gone down faster than people bend, and not at the picture's side.
-        """
-        if self.tilt < 45 and not self.height < 0.65:
-            return False  # Walking towards a high camera also goes down the picture.
-        is_headlong = self.plunge >= 1.5 or self.drop >= 2.2
-        if seconds_bent > 1.5:
-            return ends_lying and is_headlong
-        if ends_lying:
-            return self.plunge >= 0.9 or self.drop >= 1.3 or self.topple >= 1.3
+    def fell_and_is_low(self) -> bool:
+        """Lying along the line of sight looks like crouching, but the neck is at the floor."""
+        return self._is_headlong and self.height < 0.3
+
+    def fell_and_is_lost(self, seconds_bent: float, width: float) -> bool:
+        """Faster than people bend, and not at the picture's side."""
         is_flat = self.drop >= 1.3 and self.tilt > 80 and self.height < 0.4
         in_view = self.torso / 2 < self.place[0] < width - self.torso / 2
-        return bool(in_view and (is_headlong or is_flat))
+        is_sudden = seconds_bent <= _LONGEST_BEND and (self._is_headlong or is_flat)
+        return bool(in_view and is_sudden and self._is_down)
+
+    @property
+    def _is_headlong(self) -> bool:
+        return self.plunge >= 1.5 or self.drop >= 2.2
+
+    @property
+    def _is_down(self) -> bool:
+        """Walking towards a high camera also goes down the picture, but upright."""
+        return not self.tilt < 45 or self.height < 0.65
 
     def distance(self, other: "Descent") -> float:
         return float(np.linalg.norm(self.place - other.place)) / max(self.torso, other.torso)

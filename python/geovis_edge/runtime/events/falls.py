@@ -15,9 +15,9 @@ LYING = "lying"
 _UP = ("standing", "walking", "running")
 _UPRIGHT = (*_UP, "sitting")
 # Skeletons, and so labels, are often wrong for a moment.
-_LYING_SECONDS, _UP_SECONDS = 1.0, 2.0
+_LYING_SECONDS, _LOW_SECONDS, _UP_SECONDS = 1.0, 3.0, 2.0
 _DESCENT_SECONDS = 2.0
-LOOK_BACK = _DESCENT_SECONDS + _LYING_SECONDS
+LOOK_BACK = _DESCENT_SECONDS + _LOW_SECONDS
 _LONGEST_UNSEEN = 900.0
 _NEAR = 3.0  # torso lengths
 
@@ -48,15 +48,14 @@ class Falls:
     def began(self, run: Run) -> None:
         fall = self._fall_of(run.person) or self._lost_near(run)
         if fall is None:
-            if run.label == LYING:
-                self._later(run.start + _LYING_SECONDS, partial(self._if_still_lying, run))
+            self._watch(run)
             return
         if fall.person is not run.person:
             self._consider(fall.run, run.start, False)
             heir = replace(run.person, who=fall.run.person.who)
             fall.run, fall.person = replace(fall.run, person=heir, start=run.start), run.person
             self._consider(fall.run, run.start, True)
-        fall.lost_at = inf
+        fall.lost_at = run.person.down_since = inf
         if run.label not in _UP:
             fall.up_since = inf
         elif fall.up_since == inf:
@@ -70,7 +69,7 @@ class Falls:
             return
         fall = self._fall_of(run.person)
         if fall is None and (run.label != LYING or run.end <= run.start + _LYING_SECONDS):
-            fall = self._judge(run, run.start if run.label == LYING else run.end, run.end)
+            fall = self._if_lost(run)
         self._lost.append(run.person)
         if fall is None or fall.person is not run.person:
             return
@@ -85,10 +84,33 @@ class Falls:
         for fall in list(self._falls):
             self._end(fall, min(fall.up_since, max(end, fall.run.start)))
 
+    def _watch(self, run: Run) -> None:
+        person = run.person
+        if run.label in _UP:
+            person.down_since = inf
+        elif person.down_since == inf:
+            person.down_since = run.start
+            self._later(run.start + _LOW_SECONDS, partial(self._if_still_low, run))
+        if run.label == LYING:
+            self._later(run.start + _LYING_SECONDS, partial(self._if_still_lying, run))
+
     def _if_still_lying(self, run: Run) -> None:
         now = run.start + _LYING_SECONDS
-        if run.end > now and not self._fall_of(run.person):
-            self._judge(run, run.start, now)
+        if run.end > now:
+            bent = _seconds_bent(run.person, run.start)
+            self._judge(run, run.start, now, lambda descent: descent.fell_and_lies(bent))
+
+    def _if_still_low(self, run: Run) -> None:
+        now = run.start + _LOW_SECONDS
+        if run.person.down_since == run.start and run.person.until > now:
+            self._judge(run, run.start, now, Descent.fell_and_is_low)
+
+    def _if_lost(self, run: Run) -> _Fall | None:
+        down = run.start if run.label == LYING else run.end
+        bent, width = _seconds_bent(run.person, down), self._recent.picture.upright_size[0]
+        if run.label == LYING:
+            return self._judge(run, down, run.end, lambda descent: descent.fell_and_lies(bent))
+        return self._judge(run, down, run.end, lambda d: d.fell_and_is_lost(bent, width))
 
     def _if_still_up(self, fall: _Fall, since: float) -> None:
         if fall in self._falls and fall.up_since == since:
@@ -98,13 +120,16 @@ class Falls:
         if fall in self._falls and fall.lost_at == since:
             self._end(fall, since + _LONGEST_UNSEEN)
 
-    def _judge(self, run: Run, down: float, now: float) -> _Fall | None:
+    def _judge(
+        self, run: Run, down: float, now: float, is_fall: Callable[[Descent], bool]
+    ) -> _Fall | None:
         """Start a fall at the time `down`, if the skeletons until `now` show one."""
-        person, is_lying = run.person, run.label == LYING
-        bent = down - max(person.upright_until, person.since)
+        person = run.person
+        if self._fall_of(person):
+            return None
         for descent in self._descents(person, down - _DESCENT_SECONDS, now):
-            if descent.is_fall(is_lying, bent, self._recent.picture.upright_size[0]):
-                confidence = run.confidence if is_lying else None
+            if is_fall(descent):
+                confidence = run.confidence if run.label == LYING else None
                 fallen = Run(person, FALLEN, None, down, inf, confidence, run.areas)
                 self._falls.append(_Fall(fallen, person, descent))
                 self._consider(fallen, down, True)
@@ -142,3 +167,7 @@ class Falls:
     def _descent(self, people: list[Presence], start: float, end: float) -> Descent | None:
         ids = {str(person.id) for person in people}
         return Descent.of(*self._recent.path(ids, start, end), self._recent.picture.skeleton)
+
+
+def _seconds_bent(person: Presence, now: float) -> float:
+    return now - max(person.upright_until, person.since)

@@ -10,7 +10,7 @@ from math import inf
 from geovis_edge._engine import PERSON_MEMORY, TIME_TOLERANCE
 from geovis_edge.data.event import Event
 from geovis_edge.data.frame import Frame, Id
-from geovis_edge.data.rule import FALLEN, Rule
+from geovis_edge.data.rule import FALLEN, USUAL_GAP, Rule
 from geovis_edge.data.skeleton import Skeleton, SkeletonLike
 from geovis_edge.data.timeline import Segment
 from geovis_edge.data.tracks import Tracks, picture_size
@@ -51,7 +51,7 @@ class Events:
         self,
         label: str = "using",
         min_duration: float = USUAL_SECONDS,
-        max_gap: float = 5.0,
+        max_gap: float = USUAL_GAP,
         *,
         walking: str | None = "walking",
         delay: float = 0.8,
@@ -100,8 +100,8 @@ class Events:
         events.areas = distinct(listed)
         check_labels(events.rules, card.person_labels)
         check_places(events.rules, card, list(zones or ()), events.areas)
-        events._use_gaps = dict.fromkeys(card.person_labels, Rule("any").max_gap) | {
-            rule.name: rule.max_gap for rule in events.rules if rule.label == rule.name
+        events._use_gaps = dict.fromkeys(card.person_labels, USUAL_GAP) | {
+            rule.name: rule.gap for rule in events.rules if rule.label == rule.name
         }
         events._picture = Picture(Skeleton.of(skeleton), picture_size(size), rotate % 360)
         events._reset()

@@ -32,9 +32,14 @@ def with_defaults(defaults: Iterable[Rule], rules: Iterable[Rule]) -> list[Rule]
     return list({rule.name: rule for rule in [*defaults, *listed]}.values())
 
 
+def rule_labels(labels: Sequence[str]) -> list[str]:
+    """Those that a rule can ask for, given a model's."""
+    return [*labels, FALLEN] if LYING in labels else list(labels)
+
+
 def check_labels(rules: Iterable[Rule], labels: Sequence[str]) -> None:
     """Refuse a rule that waits for a label that the model never gives."""
-    known = [*labels, FALLEN] if LYING in labels else labels
+    known = rule_labels(labels)
     for rule in rules:
         if unknown := [label for label in rule.labels if label not in known]:
             raise InputError(

@@ -22,6 +22,7 @@ class Presence:
     newest_start: float = inf
     has_walked: bool = False
     upright_until: float = -inf
+    down_since: float = inf
 
     def seen_with(self, other: "Presence", now: float) -> bool:
         # Looking no further ahead than a stream can gives a timeline the same events.

@@ -70,6 +70,7 @@ class Visits:
 
     def __init__(self, rule: Rule, ids: Iterator[int]) -> None:
         self.rule, self._ids = rule, ids
+        self._gap = rule.gap
         self.within_hours = rule.hours is None
         self._labels, self._about_labels = rule.labels, _is_about_labels(rule)
         self._fitting: dict[_Key, list[Run]] = {}
@@ -106,7 +107,7 @@ class Visits:
             if not visit.id and visit.held(known) >= rule.for_ - TIME_TOLERANCE:
                 visit.id = next(self._ids)
                 started.append(visit.event(rule, now, False))
-            if known <= visit.end + rule.max_gap + TIME_TOLERANCE:
+            if known <= visit.end + self._gap + TIME_TOLERANCE:
                 remaining.append(visit)
             elif visit.id:
                 over.append(visit.event(rule, now, True))

@@ -30,7 +30,10 @@ def camera_rules(name: str, settings: CameraSettings, card: Card) -> list[Rule]:
             check_labels(defaults, card.person_labels)
     times = {"for_": settings.min_duration, "max_gap": settings.max_gap}
     given = {key: seconds for key, seconds in times.items() if seconds is not None}
-    defaults = [rule if rule.label == FALLEN else replace(rule, **given) for rule in defaults]
+    defaults = [
+        rule if rule.label == FALLEN else replace(rule, **{"max_gap": rule.gap} | given)
+        for rule in defaults
+    ]
     with blaming(f"cameras.{name}.rules"):
         check_labels(settings.rules, card.person_labels)
         return with_defaults(defaults, settings.rules)
@@ -48,7 +51,7 @@ def hints(
     if waiting and not card.reads_objects and not zones:
         yield (
             f'The rule "{waiting[0].name}" can give no event without a zone. Draw one around what'
-            " hands touch, or leave its label out of the camera's labels."
+            " hands touch, or turn that rule off."
         )
     for zone in on_floor if waiting else ():
         yield (
