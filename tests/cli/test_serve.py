@@ -13,11 +13,13 @@ def test_the_demo_labels_people_stops_on_ctrl_c_and_leaves_no_file(tmp_path):
         try:
             url = process.stderr.readline().removeprefix("Serving on ").strip()
             assert url.startswith("http://127.0.0.1:")
-            [camera] = ask(url, "/api/status").json["cameras"]
+            camera, *_ = ask(url, "/api/status").json["cameras"]
             assert [zone["name"] for zone in camera["zones"]] == ["atm", "check_in"]
-            assert camera["event_labels"] == ["using"]
+            assert camera["event_labels"] == ["using", "fallen"]
             [person] = eventually(lambda: ask(url, "/api/live").json[0]["people"][:1])
             assert person["guess"]["label"] in {*camera["colours"], None}
+            assert ask(url, "/api/overview").json["simulated"]
+            assert ask(url, "/api/events", rule="queue").json["events"]
             process.send_signal(signal.SIGINT)
             assert process.wait(20) == 0
             assert process.stderr.read() == ""

@@ -9,7 +9,7 @@ from tests.serve.stand_in import AT_ATM, CARD, HEADER, ZONES, lines, load_model,
 
 from geovis_edge.formats.zones import read_zones
 from geovis_edge.runtime.recognizer import Recognizer
-from geovis_edge.serve.store import Store
+from geovis_edge.serve.history.store import Store
 
 DOOR = '[cameras.door]\nsource = "empty.jsonl"\nzones = "zones.json"\n'
 TOKEN = "correct-horse-battery"

@@ -11,7 +11,7 @@ from tests.serve.stand_in import AT_ATM, HEADER, ZONES, lines, record
 from tests.serve.test_hands import hands_after
 
 from geovis_edge.formats.zones import read_zones
-from geovis_edge.serve.store import Store
+from geovis_edge.serve.history.store import Store
 from geovis_edge.simulation.lobby import simulate_lobby
 
 CHROMIUM = shutil.which("chromium")

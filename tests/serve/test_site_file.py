@@ -52,7 +52,7 @@ def test_a_mistake_in_the_file_is_named_by_its_key(write_site, text, message):
         ('cameras.door.source = "none.mp4"', "cameras.door.source: expected a URL"),
         (BROKER + 'cameras.a = {topic="t", skeleton=["toe"], size=[4, 3]}', "cameras.a.skeleton: "),
         (BROKER + 'mqtt.tls_ca_certs = "zones.json"\n' + DOOR, "mqtt.tls_ca_certs: "),
-        ('database.path = "zones.json"\n' + DOOR, "database.path: cannot open"),
+        ('database.path = "zones.json"\n' + DOOR, "database.path: cannot use"),
     ],
 )
 def test_a_mistake_in_what_the_file_names_is_found_at_the_start(start, text, message):

@@ -20,6 +20,7 @@ from geovis_edge.serve.delivery.outbox import Delivery
 from geovis_edge.serve.delivery.webhook import post
 from geovis_edge.serve.history.evidence import Evidence
 from geovis_edge.serve.history.recorder import Recorder
+from geovis_edge.serve.history.routes import history_routes
 from geovis_edge.serve.history.store import Store
 from geovis_edge.serve.metrics import Metrics
 from geovis_edge.serve.problems import Problems
@@ -28,7 +29,6 @@ from geovis_edge.serve.site_file import blaming
 from geovis_edge.serve.web.api import Api
 from geovis_edge.serve.web.server import WebServer
 from geovis_edge.serve.workers import Work, Worker, stop
-from geovis_edge.serve.zone_files import ZoneFiles
 from geovis_edge.video import Networks, is_video
 
 logger = logging.getLogger(__name__)
@@ -98,8 +98,8 @@ class Service:
             self._start_worker,
         )
         start_cameras = fleet.prepare(site)
-        app = Api(self.cameras, store, ZoneFiles(site), metrics, problems).app(site.http.token)
-        server = self._stack.enter_context(closing(WebServer(site.http, app)))
+        api = Api(self, metrics, history_routes(store, evidence))
+        server = self._stack.enter_context(closing(WebServer(site.http, api.app)))
         self.url = server.url
 
         start_cameras()
@@ -110,7 +110,7 @@ class Service:
         self._stack.callback(recorder.check_all_stored)
         self._run({"recorder": recorder.run})
         self._stack.callback(fleet.close)
-        self._run({"http": server.run_until})
+        self._run({"http": server.run_until, "zones files": api.layouts.watch})
 
     def _open_store(self, receivers: list[str]) -> Store:
         path = self.site.database.path

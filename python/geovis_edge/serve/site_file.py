@@ -2,29 +2,31 @@
 
 import os
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from geovis_edge.errors import GeoVisError, InputError
-from geovis_edge.formats.atomic import PathLike
+from geovis_edge.formats.atomic import PathLike, atomic_output
 from geovis_edge.formats.text import read_lines
+from geovis_edge.formats.toml import convert, parse_toml
 from geovis_edge.serve.settings import CameraSettings, Database, Site
-from geovis_edge.video.source import Source
+from geovis_edge.video.source import Source, without_secrets
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+VARIABLE = re.compile(r"\$?\{(GEOVIS_\w+)\}")
+_DEEPEST = 8
 
-T = TypeVar("T")
 
-_VARIABLE = re.compile(r"\$?\{(GEOVIS_\w+)\}")
+class FiledSite(Site, frozen=True, kw_only=True):
+    """A site whose cameras the page can change, since it has a file to keep them in."""
+
+    file: Path
+    first_text: str = ""
+    """What the file is taken to hold until it exists."""
+    simulated: bool = False
 
 
 @contextmanager
@@ -35,60 +37,78 @@ def blaming(key: str) -> Iterator[None]:
     except GeoVisError as error:
         raise type(error)(f"{key}: {error}") from None
     except OSError as error:
-        raise InputError(f"{key}: {error}") from None
+        raise InputError(f"{key}: {in_plain_words(error)}") from None
 
 
-def read_site(path: PathLike) -> Site:
+def in_plain_words(error: OSError) -> str:
+    if error.strerror is None:
+        return str(error)
+    return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+
+
+def read_site(path: PathLike) -> FiledSite:
     """Read and check the file. Its paths start at its own folder."""
-    text, folder = "".join(read_lines(Path(path))), Path(path).absolute().parent
+    return parse_site("".join(read_lines(Path(path))), Path(path))
+
+
+def parse_site(text: str, path: Path) -> FiledSite:
+    """The site that a file at `path` would give if it held `text`."""
+    folder = path.absolute().parent
     with blaming(str(path)):
-        try:
-            tables = _with_variables(tomllib.loads(text), "")
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(f"not valid TOML: {error}.") from None
-        except RecursionError:
-            raise InputError("its tables or lists are nested too deeply.") from None
+        tables = _with_variables(parse_toml(text))
         # msgspec does not say which entry of a mapping is at fault.
         if isinstance(cameras := tables.get("cameras"), dict):
             for name, table in cameras.items():
-                camera = _convert(table, CameraSettings, f"cameras.{name}", folder)
+                camera = convert(table, CameraSettings, f"cameras.{name}", folder)
                 cameras[name] = _located(camera, folder)
-        tables.setdefault("database", Database(folder / Database().path))
-        if isinstance(tables["database"], dict):
-            tables["database"].setdefault("path", str(Database().path))
-        return _convert(tables, Site, "", folder)
+        if isinstance(database := tables.setdefault("database", {}), dict):
+            database.setdefault("path", str(Database().path))
+        site = convert(tables, Site, "", folder)
+    return FiledSite(**asdict(site), file=path.absolute(), first_text=text)
 
 
-def _with_variables(value: Any, key: str) -> Any:
+def site_text(path: Path, missing: str) -> str:
+    return "".join(read_lines(path, newline="")) if path.exists() else missing
+
+
+@contextmanager
+def writing_site(text: str, path: Path) -> Iterator[None]:
+    """Write the file if the block succeeds. With a password in it, it is for its owner alone."""
+    try:
+        with atomic_output(path) as draft:
+            draft.write_bytes(text.encode())
+            yield
+            if _holds_secret(parse_toml(text)):
+                # The draft takes the mode of the file that it replaces.
+                (path if path.exists() else draft).chmod(0o600)
+    except OSError as error:
+        raise OSError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _holds_secret(tables: dict[str, Any]) -> bool:
+    """Whether a password, token or key may stand in the file itself."""
+    sources = [str(camera.get("source", "")) for camera in tables.get("cameras", {}).values()]
+    webhook = tables.get("webhook", {})
+    secrets = [
+        *(url for url in (*sources, webhook.get("url", "")) if without_secrets(url) != url),
+        *webhook.get("headers", {}).values(),
+        tables.get("mqtt", {}).get("password"),
+        tables.get("http", {}).get("token"),
+    ]
+    return any(secret and not VARIABLE.fullmatch(secret) for secret in secrets)
+
+
+def _with_variables(value: Any, *keys: str) -> Any:
+    if len(keys) > _DEEPEST:
+        raise InputError(f"{'.'.join(keys)}: its tables are nested too deeply.")
     if isinstance(value, dict):
-        return {k: _with_variables(v, f"{key}.{k}".lstrip(".")) for k, v in value.items()}
+        return {key: _with_variables(inner, *keys, key) for key, inner in value.items()}
     if not isinstance(value, str):
         return value
-    for name in _VARIABLE.findall(value):
+    for name in VARIABLE.findall(value):
         if name not in os.environ:
-            raise InputError(f"{key}: the environment variable {name} is not set.")
-    return _VARIABLE.sub(lambda match: os.environ[match[1]], value)
-
-
-def _convert(table: Any, shape: type[T], key: str, folder: Path) -> T:
-    def as_path(_: type, value: Any) -> Path:
-        if not isinstance(value, str):
-            raise TypeError("expected a path, as text")
-        return folder / Path(value).expanduser()
-
-    try:
-        # Not strict, since a number from the environment is text.
-        return msgspec.convert(table, shape, strict=False, dec_hook=as_path)
-    except msgspec.ValidationError as error:
-        problem, _, place = str(error).partition(" - at `$")
-        place = key + place.rstrip("`")
-        if field := re.fullmatch(
-            r"Object (contains unknown|missing required) field `(.*)`", problem
-        ):
-            place += f".{field[2]}"
-            problem = "unknown key" if "unknown" in field[1] else "is missing"
-        parts = (place.lstrip("."), problem.replace("`", "").rstrip("."))
-        raise InputError(": ".join(filter(None, parts)) + ".") from None
+            raise InputError(f"{'.'.join(keys)}: the environment variable {name} is not set.")
+    return VARIABLE.sub(lambda match: os.environ[match[1]], value)
 
 
 def _located(camera: CameraSettings, folder: Path) -> CameraSettings:

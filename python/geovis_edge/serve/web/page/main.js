@@ -1,54 +1,81 @@
-// The tabs, the sign-in form and the service's status.
+// Follows the address and the service, and draws the page whenever the state changes.
 
-import { byId, element } from "./dom.js";
-import * as events from "./events.js";
-import * as live from "./live.js";
-import { getJson, repeat } from "./request.js";
-import * as zones from "./zones.js";
+import { patch } from "./dom.js";
+import { Failure, repeat, request } from "./request.js";
+import { shell } from "./shell.js";
+import { drawWith, state, update } from "./state.js";
+import * as camera from "./views/camera.js";
+import * as counts from "./views/counts.js";
+import * as event from "./views/event.js";
+import * as events from "./views/events.js";
+import * as live from "./views/live.js";
+import * as settings from "./views/settings.js";
+import * as setup from "./views/setup.js";
+import * as zones from "./views/zones.js";
+import { Visit } from "./visit.js";
 
-const login = byId("login");
-let names = "";
+// A view has a `tab`, `open(visit)` and `render(visit)`, and perhaps `isUnsaved(visit)`.
+const VIEWS = new Map(
+  Object.entries({ live, camera, zones, events, event, counts, setup, settings }),
+);
+const SILENT_SECONDS = 4;
 
-function showTab() {
-  const links = [...document.querySelectorAll("nav a")];
-  const chosen = links.find((link) => link.hash === location.hash) ?? links[0];
-  for (const link of links) {
-    link.ariaCurrent = String(link === chosen);
-    byId(`${link.hash.slice(1)}-tab`).hidden = link !== chosen;
+let session = new AbortController();
+
+const isUnsaved = () => state.visit?.view.isUnsaved?.(state.visit);
+const mayLeave = () => !isUnsaved() || confirm("Leave without saving your changes?");
+
+function openAddress() {
+  if (!state.site) return;
+  const left = state.visit;
+  if (!mayLeave()) {
+    history.replaceState(null, "", left.address);
+    update();
+    return;
   }
+  left?.end();
+  const view = VIEWS.get(location.hash.slice(1).split("?")[0]) ?? live;
+  const visit = new Visit(view, location.hash);
+  if (view !== left?.view) scrollTo(0, 0);
+  update({ visit });
+  view.open(visit);
 }
 
-function showProblems(texts) {
-  const list = byId("problems");
-  if (list.textContent === texts.join("")) return;
-  list.replaceChildren(...texts.map((text) => element("li", {}, text)));
-}
-
-async function refresh() {
-  let needsToken = false;
+async function checkService(signal) {
   try {
-    const { cameras, problems } = await getJson("status");
-    const listed = JSON.stringify(cameras.map((camera) => camera.name));
-    for (const tab of [live, zones, events]) tab.setCameras(cameras, listed !== names);
-    names = listed;
-    const online = cameras.filter((camera) => camera.online).length;
-    byId("summary").textContent = `Cameras online: ${online} of ${cameras.length}`;
-    showProblems(Object.entries(problems).map(([subject, text]) => `${subject}: ${text}`));
+    const { body } = await request("overview", {}, { signal, seconds: SILENT_SECONDS });
+    if (signal.aborted) return;
+    update({ site: body, unreachable: null });
+    if (!state.visit) openAddress();
   } catch (error) {
-    needsToken = error.status === 401;
-    const refusal = sessionStorage.getItem("token") ? ["The token is wrong."] : [];
-    byId("summary").textContent = "";
-    showProblems(needsToken ? refusal : ["The service does not answer."]);
+    if (!(error instanceof Failure)) throw error;
+    if (!signal.aborted) update({ unreachable: error.message });
   }
-  login.hidden = !needsToken;
-  document.querySelector("main").hidden = needsToken;
 }
 
-login.onsubmit = (event) => {
-  event.preventDefault();
-  sessionStorage.setItem("token", login.elements.token.value);
-  refresh();
-};
-window.addEventListener("hashchange", showTab);
-showTab();
-repeat(2000, refresh);
+function forget() {
+  session.abort();
+  state.visit?.end();
+  sessionStorage.removeItem("token");
+  Object.assign(state, { site: null, unreachable: null, choices: {}, visit: null });
+}
+
+function signIn(token) {
+  if (token) sessionStorage.setItem("token", token);
+  update({ token, locked: false });
+  session = new AbortController();
+  const { signal } = session;
+  repeat(signal, 1000, () => checkService(signal));
+}
+
+function signOut() {
+  if (mayLeave()) update({ token: null, locked: true });
+}
+
+drawWith(() => {
+  if (state.locked) forget();
+  patch(document.body, shell({ signIn, signOut }));
+});
+addEventListener("hashchange", openAddress);
+addEventListener("beforeunload", (leaving) => isUnsaved() && leaving.preventDefault());
+signIn(state.token);

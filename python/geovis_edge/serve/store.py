@@ -1,1 +1,0 @@
-from geovis_edge.serve.history.store import Store  # noqa: F401
