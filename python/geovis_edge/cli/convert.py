@@ -160,12 +160,13 @@ def _convert_tracks(
     from geovis_edge.formats.zones import read_zones
     from geovis_edge.tracking.naming import name_people
 
+    if isinstance(tracks, VideoTracks) and not force:
+        check_unused(output, live=tracks.live)
     if isinstance(tracks, VideoTracks) and tracks.live:
         if ids or places:
             raise InputError("--person and --places need a whole recording. Record it first.")
         if force:
             output.write_bytes(b"")
-        check_unused(output)
         print("Recording. Ctrl-C ends it.", file=sys.stderr)
         with (
             TrackWriter(output, tracks.skeleton, tracks.size) as writer,

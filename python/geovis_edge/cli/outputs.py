@@ -1,6 +1,7 @@
 """Where a command writes: checked before its long work, and never over the user's own work."""
 
 import filecmp
+import logging
 import re
 import tempfile
 from collections.abc import Callable, Iterable
@@ -15,6 +16,8 @@ from geovis_edge.formats.atomic import check_output
 T = TypeVar("T")
 
 Force = Annotated[bool, typer.Option("--force", help="Replace outputs that hold something else.")]
+
+log = logging.getLogger(__name__)
 
 
 def check_outputs(
@@ -31,11 +34,12 @@ def check_outputs(
         picture_format(plot)
 
 
-def check_unused(*outputs: Path | None) -> None:
-    """Refuse at once for a live camera, whose result could not be made a second time."""
-    for path in filter(None, outputs):
-        if _holds_something(path):
+def check_unused(*outputs: Path | None, live: bool) -> None:
+    """Before a video's long work. A camera's result could not be made again, so it is refused."""
+    for path in filter(_holds_something, filter(None, outputs)):
+        if live:
             raise _refusal(path)
+        log.warning("%s exists. Without --force, a result that differs is not written.", path)
 
 
 def save(path: Path, write: Callable[[Path], T], force: bool) -> T:

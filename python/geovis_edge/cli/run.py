@@ -89,16 +89,16 @@ def run(
     machine = None
     if events or rules:
         view = (tracks.skeleton, tracks.size)
-        machine = Events.of(recognizer, *view, surfaces, rules or (), areas=areas)
+        machine = Events.of(recognizer, *view, surfaces, rules or (), areas=areas, rotate=rotate)
     if overlay:
         from geovis_edge.video.overlay import check_overlay, write_overlay
 
         check_overlay(overlay, tracks)
 
     video = tracks if isinstance(tracks, VideoTracks) else None
+    if video is not None and not force:
+        check_unused(output, events, overlay, live=video.live)
     if video is not None and video.live:
-        if not force:
-            check_unused(output, events)
         open_stream = partial(recognizer.stream, video.skeleton, video.size, surfaces)
         timeline, found = follow(video, open_stream, machine)
     else:
