@@ -160,7 +160,7 @@ class Events:
         else:
             for chunk in tracks.chunks():
                 for frame in chunk:
-                    events._see(Sighting(frame.time, frame.person_ids, frame.keypoints))  # type: ignore[arg-type]
+                    events._see(Sighting.of(frame))
                     sweep.now = frame.time
                 events._settle(sweep.now)
         return events.close()

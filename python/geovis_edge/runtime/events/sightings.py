@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,19 +15,20 @@ from geovis_edge.data.skeleton import Skeleton
 _NOBODY = np.empty((0, 0, 3), np.float32)
 
 
-class Sighting(NamedTuple):
+class Sighting(msgspec.Struct, gc=False):
     """A frame's people."""
 
     time: float
-    ids: list[Id | None]
+    ids: Sequence[Id | None]
     keypoints: Floats
 
     @classmethod
     def of(cls, frame: Frame) -> "Sighting":
         """A copy, since trackers fill the same arrays again."""
         if frame.person_ids is None or not len(frame.person_ids):
-            return cls(frame.time, [], _NOBODY)
-        return cls(frame.time, plain_ids(frame.person_ids), np.array(frame.keypoints, np.float32))
+            return cls(frame.time, (), _NOBODY)
+        ids = tuple(plain_ids(frame.person_ids))
+        return cls(frame.time, ids, np.array(frame.keypoints, np.float32))
 
 
 class Picture(NamedTuple):
@@ -66,14 +68,14 @@ class Recent:
     ) -> tuple[NDArray[np.float64], Floats]:
         """The times and upright skeletons of the one person who had these ids."""
         times, skeletons = [], [np.empty((0, len(self.picture.skeleton), 3), np.float32)]
-        for time, listed, keypoints in self.sightings:
-            if time > end:
+        for sighting in self.sightings:
+            if sighting.time > end:
                 break
-            if time >= start:
-                row = next((row for row, id in enumerate(listed) if str(id) in ids), None)
-                if row is not None:
-                    times.append(time)
-                    skeletons.append(keypoints[row : row + 1])
+            for row, id in enumerate(sighting.ids if sighting.time >= start else ()):
+                if str(id) in ids:
+                    times.append(sighting.time)
+                    skeletons.append(sighting.keypoints[row : row + 1])
+                    break
         return np.array(times), self.picture.upright(stacked(skeletons))
 
 

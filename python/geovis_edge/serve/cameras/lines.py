@@ -14,6 +14,7 @@ from geovis_edge.formats.tracks_jsonl import reader
 LARGEST_MESSAGE = 1 << 20
 _MESSAGE = Path("the message")
 _ARRAYS = ("keypoints", "boxes", "person_appearance", "object_appearance")
+_LISTS = ("person_ids", "object_ids", "object_names")
 
 
 class View(NamedTuple):
@@ -44,11 +45,15 @@ def parse_frames(lines: Sequence[bytes], skeleton: Skeleton) -> list[Frame | Inp
             return [error]
         half = len(lines) // 2
         return parse_frames(lines[:half], skeleton) + parse_frames(lines[half:], skeleton)
-    # A frame that a replay keeps must not keep the other cameras' rows with it.
     for frame in frames:
+        # A frame that a replay keeps must not keep the other cameras' rows with it.
         for name in _ARRAYS:
             if (rows := getattr(frame, name)) is not None:
                 setattr(frame, name, rows.copy())
+        # Lists would be walked by each full garbage collection, which stops all cameras.
+        for name in _LISTS:
+            if (rows := getattr(frame, name)) is not None:
+                setattr(frame, name, tuple(rows))
     return [*frames]
 
 

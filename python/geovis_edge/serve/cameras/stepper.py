@@ -16,7 +16,7 @@ from geovis_edge.serve.history.record import EndReason
 
 _GATHER_SECONDS = 0.004
 _TEND_SECONDS = 0.25
-_PROGRESS_TURNS = 16  # A few cameras at each turn, so that no step waits for all of them.
+_TEND_TURNS, _PROGRESS_TURNS = 16, 256
 
 
 class Stepper:
@@ -26,7 +26,7 @@ class Stepper:
         self.model = Model(recognizer, threading.Event(), threading.Lock())
         self.cameras: list[Camera] = []
         self._observe_latency = observe_latency
-        self._tended, self._turn = 0.0, 0
+        self._turn = 0
 
     def add(self, camera: Camera) -> None:
         with self.model.lock:
@@ -92,10 +92,12 @@ class Stepper:
                 self._observe_latency(time.monotonic() - camera.arrival)
 
     def _tend(self, now: float) -> None:
-        if now - self._tended < _TEND_SECONDS:
-            return
-        self._tended, self._turn = now, (self._turn + 1) % _PROGRESS_TURNS
-        for camera in self.cameras:
-            camera.tend(now)
-        for camera in self.cameras[self._turn :: _PROGRESS_TURNS]:
-            camera.save_progress()
+        """A few cameras at each turn, so that no step waits for all of them."""
+        turns = range(self._turn + 1, int(now * _TEND_TURNS / _TEND_SECONDS) + 1)
+        for turn in turns[-_TEND_TURNS:]:
+            for camera in self.cameras[turn % _TEND_TURNS :: _TEND_TURNS]:
+                camera.tend(now)
+        for turn in turns[-_PROGRESS_TURNS:]:
+            for camera in self.cameras[turn % _PROGRESS_TURNS :: _PROGRESS_TURNS]:
+                camera.save_progress()
+        self._turn = turns.stop - 1
