@@ -1,5 +1,6 @@
 import os
 from contextlib import closing
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pytest
@@ -28,11 +29,13 @@ class Box:
         self.store, self.problems, self.evidence = store, Problems(), Evidence(store, site)
         self.recorder = Recorder(store, site.database, self.problems, lambda: None, self.evidence)
         self.buffer, self.now = self.evidence.buffer(SCENE, None, picture), 0
+        self.batches = WeakValueDictionary()
 
     def wait(self, until, pending=(), tick=lambda: None):
         """A person whose nose is at x = the time, and whose left eye is hidden."""
         for step in range(10 * self.now, 10 * until):
-            keypoints = np.random.default_rng(step).uniform(1, 400, (1, 17, 2))
+            batch = self.batches[step] = np.random.default_rng(step).uniform(1, 400, (9, 17, 2))
+            keypoints = batch[:1]
             keypoints[0, 0, 0], keypoints[0, 1] = step / 10, np.nan
             self.buffer.frames.append(Frame(step / 10, keypoints, [7]))
             if step % 40 == 0:
@@ -116,6 +119,14 @@ def test_memory_is_bounded_by_fewer_frames_and_fewer_replays(store, monkeypatch)
     times = box.times(4)
     assert len(times) < 150
     assert max(np.diff([-50, *times, 300])) <= 8
+
+
+def test_a_replay_does_not_keep_the_arrays_that_its_frames_were_cut_from(store):
+    box = Box(store)
+    box.event(1, 100, 140)
+    box.wait(200)
+    assert min(box.batches) >= 1850
+    assert len(box.times(1)) == 402
 
 
 def test_the_newest_evidence_fits_its_limits_and_goes_with_its_event(store):

@@ -20,9 +20,13 @@ from tests.serve.mosquitto import free_port
 from tests.serve.peers import ask, events_of, eventually, metrics_of
 from tests.serve.stand_in import AT_ATM, AT_DESK, HEADER, line
 
+from geovis_edge.serve.history.store import Store
+
 OUTAGE_SECONDS = float(os.environ.get("GEOVIS_TEST_OUTAGE_SECONDS", "2"))
 KILLS = int(os.environ.get("GEOVIS_TEST_KILLS", "3"))
-DOOR = '[cameras.door]\nzones = "zones.json"\nmin_duration = 0\nmax_gap = 0\n'
+DOOR = (
+    '[cameras.door]\nzones = "zones.json"\nmin_duration = 0\nmax_gap = 0\nevidence = "pictures"\n'
+)
 
 
 def busy_frame(step):
@@ -53,9 +57,11 @@ def launch(write_site, broker, receiver, busy_topic, cleanup, pytestconfig):
     port = free_port()
     site = write_site(f'http.port = {port}\nwebhook.url = "{receiver.url}"\n{busy_topic}', broker)
 
-    def launch():
+    def launch(**options):
         command = [sys.executable, "-m", "tests.serve.stand_in", site]
-        process = subprocess.Popen(command, stderr=subprocess.PIPE, cwd=pytestconfig.rootpath)
+        process = subprocess.Popen(
+            command, stderr=subprocess.PIPE, cwd=pytestconfig.rootpath, **options
+        )
         cleanup.enter_context(process)
         cleanup.callback(process.kill)
         assert any(b"Serving on" in text for text in process.stderr)
@@ -73,8 +79,18 @@ def stored(folder):
         shutil.copy(file, copy)
     with closing(sqlite3.connect(copy / "geovis.db")) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        sizes = (
+            "SELECT total(length(data)) = (SELECT total(bytes) FROM evidence_sizes) FROM evidence"
+        )
+        assert database.execute(sizes).fetchall() == [(1,)]
         rows = "SELECT id, json_extract(json, '$.end_reason') FROM events ORDER BY number"
         return dict(database.execute(rows))
+
+
+def without_replay(folder):
+    with closing(sqlite3.connect(folder / "geovis.db")) as database:
+        rows = database.execute("SELECT id FROM events EXCEPT SELECT event_id FROM evidence")
+        return {id for (id,) in rows}
 
 
 def told(receiver):
@@ -120,6 +136,7 @@ def test_every_event_arrives_after_an_outage(start, broker, peer, receiver, tmp_
     eventually(lambda: peer.state("available") == "online")
     service.__exit__()
     assert_all_arrived_in_order(stored(tmp_path), peer, receiver)
+    assert not without_replay(tmp_path)
     assert "hunter2" not in caplog.text
 
 
@@ -141,12 +158,17 @@ def test_kills_lose_no_stored_event_and_leave_none_open(launch, peer, receiver, 
 
     process, url = launch()
     eventually(lambda: len(events_of(url)) > len(known))
+    with_replay = {id for id in known if ask(url, "/api/replay", id=id).status == 200}
     process.terminate()
     assert process.wait(20) == 0
     events = stored(tmp_path)
     assert left_open
     assert {id for id, reason in events.items() if reason == "interrupted"} == left_open
     assert_all_arrived_in_order(events, peer, receiver)
+    # A kill may come between an event and its replay, but spoils none that was stored.
+    assert not without_replay(tmp_path) - known.keys()
+    assert with_replay
+    assert not with_replay & without_replay(tmp_path)
     eventually(lambda: peer.state("door/desk/in_use") == "OFF")
 
 
@@ -175,6 +197,7 @@ def assert_nothing_was_lost(process, url, peer, receiver, folder, held=0):
     assert process.wait(20) == 0
     assert_all_arrived_in_order(stored(folder), peer, receiver)
     assert len(receiver.messages) == len(told(receiver))
+    assert not without_replay(folder)
 
 
 def test_a_full_disk_is_reported_and_loses_nothing(launch, peer, receiver, tmp_path):
@@ -210,3 +233,13 @@ def test_a_reader_of_the_database_holds_nothing_up(launch, peer, receiver, tmp_p
         assert "database" not in ask(url, "/api/status").json["problems"]
         assert_nothing_was_lost(process, url, peer, receiver, tmp_path)
         assert other.execute("SELECT count(*) FROM events").fetchall() == [(seen,)]
+
+
+def test_a_service_starts_on_a_full_disk_and_fails_a_stop_that_loses_events(launch, tmp_path):
+    Store(tmp_path / "geovis.db").close()
+    no_room = 0, resource.getrlimit(resource.RLIMIT_FSIZE)[1]
+    process, url = launch(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, no_room))
+    eventually(lambda: waiting(url)["database"] and ask(url, "/healthz").status == 503)
+    process.terminate()
+    assert process.wait(20) != 0
+    assert b"of events are lost: cannot" in process.stderr.read()

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 from weakref import WeakSet
 
@@ -16,7 +16,7 @@ from geovis_edge.serve.settings import EvidenceKind, Site
 MEMORY_BYTES = 64 << 20
 """For the newest replays, and as much again for what waits to be stored."""
 _BUFFERS_BYTES, _BUFFER_BYTES = 256 << 20, 16 << 20
-_PACK_SECONDS = 0.05
+_PACK_SECONDS, _MOST_AT_ONCE = 0.05, 50
 
 Form = Literal["replay", "picture"]
 Key = tuple[str, Form]
@@ -71,9 +71,27 @@ class Evidence:
 
     def buffer(self, scene: Scene, kind: EvidenceKind | None, picture: TakePicture) -> ReplayBuffer:
         """For one stream. Without `kind`, the site's. `picture` gives its newest JPEG."""
-        buffer = ReplayBuffer(scene, _Intake(self, kind or self._kind, picture))
-        self._buffers.add(buffer)
+        kind = kind or self._kind
+        began, finished = partial(self._began, kind, picture), partial(self._finished, kind)
+        self._buffers.add(buffer := ReplayBuffer(scene, began, finished, self._allowance))
         return buffer
+
+    def _began(
+        self, kind: EvidenceKind, picture: TakePicture, id: str, buffer: ReplayBuffer
+    ) -> None:
+        self._ongoing[id] = buffer
+        # The beginning is stored at once, in case the service is killed before the end.
+        if kind != "memory" and (footage := buffer.footage(id)):
+            self._unsaved.put((id, "replay"), footage)
+        if kind == "pictures":
+            self._snapshots_due[id] = picture
+
+    def _finished(self, kind: EvidenceKind, id: str, footage: Footage) -> None:
+        (self._newest if kind == "memory" else self._unsaved).put((id, "replay"), footage)
+        del self._ongoing[id]
+
+    def _allowance(self) -> int:
+        return min(_BUFFERS_BYTES // len(self._buffers), _BUFFER_BYTES)
 
     @property
     def waiting(self) -> int:
@@ -120,7 +138,7 @@ class Evidence:
             self._unsaved.swap(key, item, data)
             if data:
                 self._packed[key] = data
-            if time.thread_time() > deadline or len(self._packed) == 50:
+            if time.thread_time() > deadline or len(self._packed) == _MOST_AT_ONCE:
                 break
 
     def save(self) -> None:
@@ -152,28 +170,3 @@ def _made(make: Callable[[], bytes | None], id: str) -> bytes | None:
     except Exception:  # One event's evidence must not end the storing of all events.
         logger.exception("event %s has lost a replay or a snapshot.", id)
         return None
-
-
-@dataclass(frozen=True)
-class _Intake:
-    """Takes one buffer's events to where its camera's evidence is kept."""
-
-    evidence: Evidence
-    kind: EvidenceKind
-    picture: TakePicture
-
-    def began(self, id: str, buffer: ReplayBuffer) -> None:
-        self.evidence._ongoing[id] = buffer
-        # The beginning is stored at once, so that a kill leaves no event without a replay.
-        if self.kind != "memory" and (footage := buffer.footage(id)):
-            self.evidence._unsaved.put((id, "replay"), footage)
-        if self.kind == "pictures":
-            self.evidence._snapshots_due[id] = self.picture
-
-    def finished(self, id: str, footage: Footage) -> None:
-        shelf = self.evidence._newest if self.kind == "memory" else self.evidence._unsaved
-        shelf.put((id, "replay"), footage)
-        del self.evidence._ongoing[id]
-
-    def allowance(self) -> int:
-        return min(_BUFFERS_BYTES // len(self.evidence._buffers), _BUFFER_BYTES)

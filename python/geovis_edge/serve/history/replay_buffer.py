@@ -3,10 +3,12 @@
 import threading
 from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from math import inf
 from operator import attrgetter
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from geovis_edge.data.frame import Frame
@@ -36,21 +38,22 @@ class _Span(NamedTuple):
         return [(start, min(self.start + HEAD, end)), (max(self.last_seen - TAIL, start), end)]
 
 
-class Listener(Protocol):
-    def began(self, id: str, buffer: "ReplayBuffer") -> None: ...
-    def finished(self, id: str, footage: Footage) -> None: ...
-    def allowance(self) -> int:
-        """The bytes that a buffer may hold."""
-
-
 class ReplayBuffer:
     """One thread feeds it, and any may ask for `footage`. All times are the stream's."""
 
-    def __init__(self, scene: Scene, listener: Listener) -> None:
-        self.scene, self._listener = scene, listener
+    def __init__(
+        self,
+        scene: Scene,
+        began: Callable[[str, "ReplayBuffer"], None],
+        finished: Callable[[str, Footage], None],
+        allowance: Callable[[], int],
+    ) -> None:
+        """`began` and `finished` are told of events by id. `allowance` gives the bytes to hold."""
+        self.scene, self._began, self._finished, self._allowance = scene, began, finished, allowance
         self.frames: deque[Frame] = deque(maxlen=_MOST_NEW_FRAMES)
         """Those since the last `trim`. Append to it: that is all that a frame costs."""
         self._held: list[Frame] = []
+        self._detached_until = -inf
         self._segments: dict[tuple[str, str, float], Segment] = {}
         self._events: dict[str, _Span] = {}
         self._lock = threading.Lock()
@@ -65,7 +68,7 @@ class ReplayBuffer:
         last_seen = start + record.last_seen - record.start_time
         self._events[record.id] = _Span(start, last_seen, record.end_time is not None)
         if is_new:
-            self._listener.began(record.id, self)
+            self._began(record.id, self)
 
     def trim(self, starts: Iterable[float] = ()) -> None:
         """Call it every few seconds, with the starts of what may yet become events."""
@@ -77,13 +80,14 @@ class ReplayBuffer:
                 self._finish(id)
         windows = [(now - _RECENT, now), *((start - MARGIN, start + HEAD) for start in starts)]
         for span in self._events.values():
-            # An open event may turn out to have ended at any time since it was last seen.
             windows += span.windows()
-            windows.append((span.last_seen, span.last_seen + (not span.has_ended) * HEAD))
+            if not span.has_ended:  # It may have been seen again since.
+                windows.append((span.last_seen, span.last_seen + HEAD))
         windows = _merged(windows)
         with self._lock:
             kept = _within([*self._held, *self.frames], windows)
-            self._held = _thinned(kept, self._listener.allowance())
+            self._held = self._detached(_thinned(kept, self._allowance()), now - _RECENT)
+            self._detached_until = now - _RECENT
             self.frames.clear()
             self._segments = {
                 key: s
@@ -119,8 +123,19 @@ class ReplayBuffer:
 
     def _finish(self, id: str) -> None:
         if footage := self.footage(id):
-            self._listener.finished(id, footage)
+            self._finished(id, footage._replace(frames=self._detached(footage.frames, inf)))
         del self._events[id]
+
+    def _detached(self, frames: Sequence[Frame], until: float) -> list[Frame]:
+        """Copy what stays for long: a frame may be a view that keeps a whole batch in memory."""
+        first, last = (bisect_right(frames, t, key=_time) for t in (self._detached_until, until))
+        return [*frames[:first], *map(_copy, frames[first:last]), *frames[max(first, last) :]]
+
+
+def _copy(f: Frame) -> Frame:
+    keypoints = None if f.keypoints is None else np.array(f.keypoints)
+    boxes = None if f.boxes is None else np.array(f.boxes)
+    return Frame(f.time, keypoints, f.person_ids, boxes, f.object_ids, f.object_names)
 
 
 def _merged(windows: Iterable[Window]) -> list[Window]:

@@ -103,8 +103,8 @@ class _History:
             if (archive := zip_dataset(self._store, self._evidence, query, folder)) is None:
                 raise HTTPException(
                     404,
-                    "there is nothing to export. It takes an event that has ended, is marked true"
-                    " or false, and has a label and a replay.",
+                    "there is nothing to export. It takes an event that has ended and has a replay,"
+                    " and is marked true, or false if its rule came with the model.",
                 )
             # The open file outlives its folder, so nothing is left however the download ends.
             return _download(_blocks(archive.open("rb")), archive.name, "application/zip")
