@@ -174,10 +174,12 @@ def test_a_clock_in_doubt_is_refused_by_name(saved, starts, message):
             "41",
         ),
         ("frame,id,x1,y1,x2,y2,class_id,class_name\n2,7,40,30,46,38,41,cup", "cup"),
+        ("frame,id,cx,cy,w,h\n2,7,43,34,6,8", None),
+        ("frame,id,x,y,w,h,class\n2,7,40,30,6,8,0", "0"),
         ("id;frame;left;top;width;height\n7;2;40;30;6;8", None),
         ("frame,track_id,x_center,y_center,w,h,label\n2,7,0.215,0.34,0.03,0.08,cup", "cup"),
     ],
-    ids=["supervision", "corners", "other order", "fractions"],
+    ids=["supervision", "corners", "centre", "class", "other order", "fractions"],
 )
 def test_boxes_are_read_by_their_header(saved, content, name):
     tracks = read_tracks(saved("a.csv", content), **VIDEO)

@@ -14,8 +14,11 @@ from geovis_edge.formats.text import read_lines
 _COLUMNS = "frame, id, left, top, width, height"
 _GROUND_TRUTH_COLUMNS = 9
 _BLANK = " \t\r\n,;"
+_BOX = "(bb|bbox|box)?"
 _HEADER = re.compile(
-    r"(frame|fr)\w*,\w*(id|identity)\w*,\w*(left|x|xmin|x1),\w*(top|y|ymin|y1),\w*(width|w),\w*(height|h)\b"
+    r"frame(id|index|idx|no|num|number)?,(track|tracker|object|obj|target|person)?(id|identity),"
+    rf"{_BOX}(left|x|xmin|x1),{_BOX}(top|y|ymin|y1),{_BOX}(width|w),{_BOX}(height|h)"
+    r"($|,(conf|score|flag|active|notignored))"
 )
 
 
