@@ -29,7 +29,7 @@ from geovis_edge.training import Trained
 from geovis_edge.training.precisions import round_weights
 
 SETTINGS = {
-    "epochs": 9,
+    "epochs": 8,
     "batch": 20,
     "seconds": 25,
     "learning_rate": 6e-3,
@@ -77,7 +77,7 @@ def footage(data: Path, first_seed: int = 10_000) -> Iterator[Footage]:
         (2600, filmed(acts.shelf_work)),
         (400, rooms.lobby_visitors),
         (4000, rooms.lone_visitors),
-        (350, rooms.table_visitors),
+        (500, rooms.table_visitors),
         (6, lambda *_: rooms.shoppers(data / "poselift")),
     ]
     for number, (scenes, source) in enumerate(sources):

@@ -6,12 +6,17 @@ import pytest
 import geovis_edge as gv
 from geovis_edge import _engine
 from geovis_edge.runtime.camera import camera_for
+from geovis_edge.simulation.actor import Actor
 from geovis_edge.simulation.camera import Camera
+from geovis_edge.simulation.figure import Build
 from geovis_edge.simulation.lobby import lobby_demo, simulate_fall, simulate_lobby
 from geovis_edge.simulation.room import Machine, Room
 from geovis_edge.simulation.visitor import Visitor
 
 DEMO = lobby_demo().clip
+ATM = Machine("atm2", "atm", np.array([0, 0, 0.2]), 0.0, 1.1, (0.5, 0.45, 0.16))
+CAMERA = Camera(np.array([3.5, 2.8, 4.0]), np.array([0, 1, 1]), 65.0, (1280, 720))
+ATM_ZONES = Room(6, 6, [ATM], CAMERA).zones()
 
 
 @pytest.fixture(scope="module")
@@ -24,18 +29,16 @@ def uses(timeline):
 
 
 def test_a_47_second_use_with_two_dropouts_and_a_new_id_is_one_event(lobby):
-    atm = Machine("atm2", "atm", np.array([0, 0, 0.2]), 0.0, 1.1, (0.5, 0.45, 0.16))
-    camera = Camera(np.array([3.5, 2.8, 4.0]), np.array([0, 1, 1]), 65.0, (1280, 720))
     user = Visitor(1, 0.0, (-2.5, 0, 3), np.random.default_rng(0))
-    user.walk(atm.to_world((0, 0, 0.55)))
+    user.walk(ATM.to_world((0, 0, 0.55)))
     start = user.now
-    user.use(atm, 47.0)
+    user.use(ATM, 47.0)
     user.walk(np.array([-2.5, 0, 3]))
     times = np.arange(0, user.now, 1 / 15)
 
-    stream = lobby.stream("coco17", camera.size, Room(6, 6, [atm], camera).zones())
+    stream = lobby.stream("coco17", CAMERA.size, ATM_ZONES)
     visits, events = gv.Events(delay=lobby.delay), []
-    for time, joints in zip(times, camera.project(user.joints(times)), strict=True):
+    for time, joints in zip(times, CAMERA.project(user.joints(times)), strict=True):
         lost = 12 < time < 13.5 or 36 < time < 40
         frame = gv.Frame(time) if lost else gv.Frame(time, joints[None], [1 if time < 25 else 8])
         events += visits.push(stream.push(frame))
@@ -51,6 +54,58 @@ def test_whoever_falls_is_lying_until_they_get_up(lobby, seed):
     (truth,), (said,) = ([s for s in rows if s.label == "lying"] for rows in (clip.labels, found))
     assert (said.start, said.end) == pytest.approx((truth.start, truth.end), abs=0.8)
     assert found[0].label == found[-1].label == "walking"
+
+
+def tracks_of(times, keypoints, size=(1280, 720)):
+    frames = (
+        gv.Frame(time, joints[None], [1]) for time, joints in zip(times, keypoints, strict=True)
+    )
+    return gv.Tracks.from_frames(frames, "coco17", size)
+
+
+def label_at(timeline, time, id=1):
+    return next((s.label for s in timeline if s.id == id and s.start <= time < s.end), None)
+
+
+@pytest.mark.parametrize("action", ["sit_down", "bend", "lie_down"])
+def test_postures_need_no_zones(lobby, action):
+    rng, right = np.random.default_rng(0), 0
+    for _ in range(5):
+        actor = Actor(Build.random(rng), rng)
+        actor.stay(2)
+        getattr(actor, action)()
+        actor.stay(3)
+        times = np.arange(0, actor.now, 0.1)
+        found = lobby.recognize(tracks_of(times, CAMERA.project(actor.joints(times))))
+        right += (label_at(found, 1), label_at(found, actor.now - 1)) == ("standing", actor.label)
+    assert right >= 4
+
+
+def test_legs_under_the_top_of_the_picture_are_not_lying(lobby):
+    times = np.arange(0, 20, 0.1)
+    keypoints = CAMERA.project(Actor(Build(), np.random.default_rng(0)).joints(times))
+    keypoints[:, :11] = np.nan
+    assert "lying" not in {row.label for row in lobby.recognize(tracks_of(times, keypoints))}
+
+
+def test_a_use_of_half_an_hour_does_not_fade(lobby):
+    user = Visitor(1, 0.0, ATM.to_world((0, 0, 2)), np.random.default_rng(0))
+    user.walk(ATM.to_world((0, 0, 0.55)))
+    user.use(ATM, 1800.0)
+    times = np.arange(0, user.now, 0.2)
+    found = lobby.recognize(tracks_of(times, CAMERA.project(user.joints(times))), ATM_ZONES)
+    assert sum(row.end - row.start for row in found if row.label == "using") > 0.98 * 1800
+
+
+@pytest.mark.filterwarnings("ignore:.*frames a second")
+@pytest.mark.parametrize("rate", [1, 2])
+def test_a_slow_camera_gives_about_the_same_labels(lobby, rate):
+    clip = lobby_demo(rate).clip
+    found = lobby.recognize(clip.tracks, clip.zones)
+    for label in ("walking", "standing", "using"):
+        rows = (row for row in clip.labels if row.label == label)
+        moments = [(time, s.id) for s in rows for time in np.arange(s.start + 0.5, s.end - 1, 0.2)]
+        assert np.mean([label_at(found, *moment) == label for moment in moments]) > 0.8
 
 
 def test_each_user_gets_their_own_machine_in_any_order_of_zones(lobby):

@@ -36,12 +36,25 @@ def in_another_style(footage: Footage, rng: Generator) -> Footage:
     return replace(footage, points=points)
 
 
-def with_sagging_hands(footage: Footage, rng: Generator) -> Footage:
-    """Hands that work behind their owner's back are guessed lower than they are."""
-    points, works = footage.points.copy(), footage.targets != NONE
-    sag = rng.uniform(0.1, 0.6) * np.nan_to_num(torso_lengths(points[works], JOINTS))[:, None]
-    points[np.ix_(works, _named("wrist"), [1])] += sag[..., None]
-    points[np.ix_(works, _named("elbow"), [1])] += sag[..., None] / 6
+def with_misplaced_hands(footage: Footage, rng: Generator) -> Footage:
+    """Hands that work behind their owner's back are guessed, for seconds at a time, anywhere on
+    the trunk; or one arm is drawn hanging."""
+    points, frames = footage.points.copy(), len(footage.points)
+    works, hanging = footage.targets != NONE, rng.integers(2)
+    spine = points[:, HIPS].mean(1) - points[:, NECK]
+    for side, arm in enumerate(zip(SHOULDERS, _named("elbow"), _named("wrist"), strict=True)):
+        shoulder, elbow, wrist = arm
+        spells = np.cumsum(rng.random(frames) < 1 / (rng.uniform(2, 20) * RATE))
+        kind, inwards, down = rng.random((3, spells[-1] + 1, 1))[:, spells]
+        at = points[:, shoulder]
+        outwards = at - points[:, NECK]
+        guess = at - 0.8 * inwards * outwards + (0.3 + 0.5 * down) * spine
+        moved = works & (kind[:, 0] < 0.7) & np.isfinite(guess[:, 0])
+        points[moved, wrist] = (guess + rng.normal(0, 0.02, guess.shape) * spine[:, 1:])[moved]
+        points[moved, elbow] += 0.1 * (down * spine)[moved]
+        hangs = moved & (kind[:, 0] < 0.4) & (side == hanging)
+        points[hangs, elbow] = (at + 0.15 * outwards + 0.6 * spine)[hangs]
+        points[hangs, wrist] = (at - 0.3 * inwards * outwards + (0.8 + 0.3 * down) * spine)[hangs]
     return replace(footage, points=points)
 
 

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy.ndimage import median_filter
 
 from benchmarks.fixed_machines.rows import rows_of
-from benchmarks.recipes.footage.estimators import HIPS, NECK, in_another_style, with_sagging_hands
+from benchmarks.recipes.footage.estimators import HIPS, NECK, in_another_style, with_misplaced_hands
 from benchmarks.recipes.footage.filming import JOINTS, Footage, any_tracker, redrawn
 from benchmarks.recipes.footage.performance import BENDING, LABELS, NONE, RATE, STANDING, WALKING
 from geovis_edge.data.dataset import Clip
@@ -68,9 +68,13 @@ def table_visitors(seed: int, rng: Generator) -> Iterator[Footage]:
     noise = any_tracker(rng)
     noise = replace(noise, jitter=noise.jitter / 2, dropouts=noise.dropouts / 4)
     for footage in _visitors(simulate_table(seed, ROOM_SECONDS, RATE, noise=noise).clip, rng):
-        footage = with_sagging_hands(footage, rng) if rng.random() < 0.4 else footage
+        footage = with_misplaced_hands(footage, rng) if rng.random() < 0.6 else footage
         boxes = redrawn(footage.boxes, 1, rng)
         boxes[:, 3] += (boxes[:, 3] - boxes[:, 1]) * rng.uniform(0.5, 3) * (rng.random() < 0.15)
+        if rng.random() < 0.4:  # Another zone, well to one side.
+            width = boxes[0, 2] - boxes[0, 0]
+            aside = rng.choice((-1, 1)) * rng.uniform(1.7, 3) * width * np.array([1, 0, 1, 0])
+            boxes = np.vstack([boxes, redrawn(boxes + aside, 1, rng)])
         yield replace(in_another_style(footage, rng), boxes=boxes)
 
 
