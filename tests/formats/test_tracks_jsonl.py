@@ -113,10 +113,12 @@ def recordings(draw):
         everyone = draw(st.lists(ids, max_size=5, unique_by=str))
         people, objects = everyone[::2], everyone[1::2]
         corners = np.sort(draw(arrays(np.float32, (len(objects), 2, 2), elements=numbers)), axis=1)
+        places = draw(arrays(np.float32, (len(people), 2, 2), elements=numbers))
+        scores = draw(arrays(np.float32, (len(people), 2), elements=st.floats(0, 1, width=32)))
         frames.append(
             Frame(
                 time,
-                draw(arrays(np.float32, (len(people), 2, 3), elements=numbers)),
+                np.dstack([places, scores]),
                 people,
                 corners.reshape(-1, 4),
                 objects,
