@@ -16,12 +16,12 @@ from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from geovis_edge.serve.delivery.bulk_client import BulkClient
-from geovis_edge.serve.delivery.outbox import BadMessageError, RefusedError, plain
+from geovis_edge.serve.delivery.outbox import BadMessageError, RefusedError
 from geovis_edge.serve.delivery.retained import Retained
 from geovis_edge.serve.delivery.topics import Topics
 from geovis_edge.serve.problems import Problems
 from geovis_edge.serve.settings import Mqtt
-from geovis_edge.serve.site_file import blaming
+from geovis_edge.serve.site_file import blaming, in_plain_words
 
 _KEEPALIVE_SECONDS = 15
 _LAST_RETRY_SECONDS = 8
@@ -30,6 +30,7 @@ _LAST_STATES_SECONDS = 1.5
 _MOST_IN_FLIGHT = 10  # paho does not heed the broker's own limit, so stay low.
 _MOST_FILTERS = 8  # In one SUBSCRIBE. AWS IoT closes the connection at more.
 _PACKET_OVERHEAD = 10
+_UNSPECIFIED, _TOPIC_NOT_ALLOWED = 0x80, (0x87, 0x90)  # MQTT's reason codes.
 
 Take = Callable[[bytes, bool], None]
 """Takes a payload, and whether it was retained."""
@@ -162,11 +163,14 @@ class Broker:
             with suppress(RuntimeError, ValueError):  # The connection is lost.
                 sent[-1][1].wait_for_publish(_ACKNOWLEDGE_SECONDS)
         for topic, message in sent:
-            if reason := self._refused.get(message.mid):
+            reason = self._refused.get(message.mid)
+            if reason is not None and reason.value in _TOPIC_NOT_ALLOWED:
                 # Some brokers hang up after a refusal, so to send it again would never end.
                 self._forbidden.add(family := self._topics.family(topic))
                 text = f"the broker refused {family}: {reason}. Allow it, and restart the service."
                 self._problems.report("mqtt states", text)
+            elif reason is not None:
+                self._problems.report("mqtt state", f"the broker refused {topic}: {reason}.", 60)
 
     def _subscribe(self, topics: Sequence[str]) -> None:
         options = SubscribeOptions(qos=0, noLocal=True)
@@ -191,12 +195,14 @@ class Broker:
 
     def _on_connect_fail(self, *_: Any) -> None:
         error = sys.exc_info()[1]  # paho calls this while it handles the error.
-        self._problems.report("mqtt", f"cannot connect to {self._address}: {plain(error)}.")
+        cause = in_plain_words(error) if isinstance(error, OSError) else error
+        self._problems.report("mqtt", f"cannot connect to {self._address}: {cause}")
 
     def _on_disconnect(self, _: Client, __: None, ___: Any, reason: ReasonCode, *____: Any) -> None:
         refusal, self._refusal, self._is_ready = self._refusal, None, False
         if not self._closing:
-            lost = f"lost the connection to {self._address}: {reason}."
+            cause = "" if reason.value == _UNSPECIFIED else f": {reason}"
+            lost = f"lost the connection to {self._address}{cause}."
             self._problems.report("mqtt", refusal or lost)
 
     def _on_subscribe(

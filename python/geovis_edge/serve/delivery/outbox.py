@@ -7,6 +7,7 @@ from contextlib import suppress
 from geovis_edge.serve.history.database import DatabaseError
 from geovis_edge.serve.history.store import Message, Store
 from geovis_edge.serve.problems import Problems
+from geovis_edge.serve.site_file import in_plain_words
 
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.25, 8.0
 _PATIENCE = 4
@@ -46,7 +47,8 @@ class Delivery:
             except OSError as error:
                 if is_last:
                     return
-                self._problems.report(subject, f"{plain(error)}. Events wait in the database.")
+                cause = in_plain_words(error).rstrip(".")
+                self._problems.report(subject, f"{cause}. Events wait in the database.")
                 pause = FIRST_RETRY_SECONDS if self._sent > before else pause
                 stopping.wait(pause)
                 pause = min(2 * pause, LAST_RETRY_SECONDS)
@@ -89,7 +91,7 @@ class Delivery:
         for message in queue:
             if message.number not in self._sent_early:
                 firsts.setdefault(message.event_id, message)
-        # A receiver that has just taken one can be asked with that one again.
+        # With no other left, repeat one that it took.
         others = (
             list(firsts.values())[1:] or [m for m in queue if m.number in self._sent_early][-1:]
         )
@@ -118,8 +120,3 @@ class Delivery:
             with suppress(DatabaseError):  # The recorder reports a store that cannot be written.
                 self._store.settle(self.name, self._sent, self._refused)
                 self._settled, self._refused = self._sent, {}
-
-
-def plain(error: BaseException | None) -> str:
-    """An error's cause without Python's "[Errno 111]"."""
-    return str(getattr(error, "strerror", None) or error).rstrip(".")

@@ -61,7 +61,10 @@ class Evidence:
 
     def __init__(self, store: Store, site: Site) -> None:
         self._store, self._kind, settings = store, site.evidence, site.database
-        self._limits = {"replay": settings.max_replays_mb, "picture": settings.max_pictures_mb}
+        self._limits: dict[Form, float] = {
+            "replay": settings.max_replays_mb,
+            "picture": settings.max_pictures_mb,
+        }
         self._buffers: WeakSet[ReplayBuffer] = WeakSet()
         self._ongoing: dict[str, ReplayBuffer] = {}
         self._newest, self._unsaved = _Shelf(), _Shelf()
@@ -146,17 +149,18 @@ class Evidence:
         if self._limits_checked and not self._packed:
             return
         with self._store.writing() as database:
-            for key, data in self._packed.items():
-                database.execute("DELETE FROM evidence WHERE event_id = ? AND form = ?", key)
+            for (id, form), data in self._packed.items():
+                database.execute("DELETE FROM evidence WHERE event_id = ? AND form = ?", (id, form))
                 database.execute(
-                    "INSERT INTO evidence SELECT id, ?2, ?3 FROM events WHERE id = ?1", (*key, data)
+                    "INSERT INTO evidence SELECT id, ?, ? FROM events WHERE id = ?",
+                    (form, data, id),
                 )
             for form, megabytes in self._limits.items():
                 while database.execute(
                     "DELETE FROM evidence"
-                    " WHERE rowid = (SELECT min(rowid) FROM evidence WHERE form = ?1)"
-                    " AND (SELECT bytes FROM evidence_sizes WHERE form = ?1) > ?2",
-                    (form, megabytes * 1e6),
+                    " WHERE rowid = (SELECT min(rowid) FROM evidence WHERE form = :form)"
+                    " AND (SELECT bytes FROM evidence_sizes WHERE form = :form) > :most",
+                    {"form": form, "most": megabytes * 1e6},
                 ).rowcount:
                     pass
         for key, data in self._packed.items():

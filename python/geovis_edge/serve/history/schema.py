@@ -146,7 +146,7 @@ def migrate(database: sqlite3.Connection, version: int) -> None:
         logger.info("Upgrading the database from schema version %d.", version)
     with database:
         database.executescript(
-            f"PRAGMA secure_delete = OFF; BEGIN IMMEDIATE; {''.join(MIGRATIONS[version:])}"
+            f"PRAGMA secure_delete = OFF; BEGIN EXCLUSIVE; {''.join(MIGRATIONS[version:])}"
             f" PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {len(MIGRATIONS)};"
         )
         if version == 1:

@@ -53,10 +53,9 @@ class Store(DatabaseFile):
                 ).fetchone()
                 kind, mark, end_time = known or (_kind(database, record), None, None)
                 self._put(database, record, kind, is_new=not known)
-                if has_ended := end_time is None and record.end_time is not None:
-                    assert record.end_time is not None
-                    ended += [] if mark == 0 else [(kind, record.start_time, record.end_time)]
-                for receiver in self.receivers if has_ended or not known else ():
+                if end_time is None and record.end_time is not None and mark != 0:
+                    ended.append((kind, record.start_time, record.end_time))
+                for receiver in self.receivers if not known or end_time != record.end_time else ():
                     database.execute(
                         "INSERT INTO outbox (receiver, event_id, message) VALUES (?, ?, ?)",
                         (receiver, record.id, record.message().decode()),
@@ -167,9 +166,9 @@ class Store(DatabaseFile):
         """Take messages off the queue. The `refused` ones are set aside, each with its reason."""
         with self.writing() as database:
             database.executemany(
-                "INSERT INTO set_aside SELECT number, receiver, event_id, message, ?2 FROM outbox"
-                " WHERE number = ?1",
-                refused.items(),
+                "INSERT INTO set_aside SELECT number, receiver, event_id, message, ? FROM outbox"
+                " WHERE number = ?",
+                [(reason, number) for number, reason in refused.items()],
             )
             database.execute(
                 "DELETE FROM outbox WHERE receiver = ? AND number <= ?", (receiver, through)
@@ -221,12 +220,12 @@ def _names(record: Record) -> tuple[str | None, ...]:
     return record.camera, record.rule, record.label, target
 
 
-def _kind(database: sqlite3.Connection, record: Record) -> int | None:
+def _kind(database: sqlite3.Connection, record: Record) -> int:
     names = _names(record)
     find = "SELECT kind FROM kinds WHERE camera = ? AND rule = ? AND label IS ? AND target IS ?"
     for (kind,) in database.execute(find, names).fetchall():
         return int(kind)
-    return database.execute("INSERT INTO kinds VALUES (NULL, ?, ?, ?, ?)", names).lastrowid
+    return database.execute("INSERT INTO kinds VALUES (NULL, ?, ?, ?, ?)", names).lastrowid or 0
 
 
 def _entry(row: Sequence[Any]) -> Entry:
