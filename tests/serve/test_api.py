@@ -10,10 +10,10 @@ from tests.serve.stand_in import AT_ATM, CARD, HEADER, ZONES, lines, load_model,
 from geovis_edge.formats.zones import read_zones
 from geovis_edge.runtime.recognizer import Recognizer
 from geovis_edge.serve.history.store import Store
+from geovis_edge.serve.web import api
 
 DOOR = '[cameras.door]\nsource = "empty.jsonl"\nzones = "zones.json"\n'
 TOKEN = "correct-horse-battery"
-GUARDED = ["/api/status", "/api/live", "/api/events", "/api/events.csv", "/metrics"]
 
 
 @pytest.fixture
@@ -101,28 +101,69 @@ def test_bad_requests_are_explained_and_change_nothing(start, tmp_path):
         assert ask(url, "/api/events", **query).status == 400
 
 
-@pytest.mark.parametrize(
-    "headers",
-    [
+def test_a_zones_file_that_is_edited_takes_effect_and_is_not_saved_over(start, user, tmp_path):
+    service = start(f'[cameras.door]\n{user}zones = "zones.json"')
+    url, file, till = service.url, tmp_path / "zones.json", [{**ZONES[0], "name": "till"}]
+    floor = [{"name": "floor", "polygon": [[0, 0], [1, 0], [1, 1]]}]
+
+    def save(headers=()):
+        return ask(url, "/api/zones", "PUT", {"zones": ZONES}, headers, camera="door")
+
+    def version():
+        return {"If-Match": ask(url, "/api/zones", camera="door").headers["ETag"]}
+
+    first = version()
+    file.write_text(json.dumps({"zones": till, "areas": floor}))
+    eventually(lambda: ask(url, "/api/live").json[0]["in_use"] == ["till"])
+    assert save(first).status == 409
+    assert save(version()).json == json.loads(file.read_text()) == {"zones": ZONES, "areas": floor}
+
+    file.write_text('{"zones": [')
+    eventually(lambda: 'zones of "door"' in service.problems.current())
+    assert (save().status, file.read_text()) == (400, '{"zones": [')
+    assert ask(url, "/api/zones", camera="door").json["zones"] == ZONES
+    file.write_text(json.dumps({"zones": till}))
+    eventually(lambda: not service.problems.current())
+
+
+@pytest.fixture
+def every_request(monkeypatch):
+    """The path and method of every route but the page's files and /healthz, once a service runs."""
+    found, make = [], api.Starlette
+
+    def spy(routes, **options):
+        kept = (r for r in routes if r.endpoint is not api._page_file and r.path != "/healthz")
+        found.extend((route.path, method) for route in kept for method in route.methods)
+        return make(routes=routes, **options)
+
+    monkeypatch.setattr(api, "Starlette", spy)
+    return found
+
+
+def statuses(url, requests, headers):
+    assert ("/api/camera", "DELETE") in requests
+    return {ask(url, *request, headers=headers, camera="door").status for request in requests}
+
+
+def test_requests_from_other_sites_are_refused(start, every_request):
+    url = start(DOOR).url
+    for headers in [
         {"Host": "shop.example"},
         {"Host": "localhost.shop.example"},
         {"Origin": "http://localhost:1"},
         {"Origin": "null"},
         {"Sec-Fetch-Site": "same-site"},
-    ],
-)
-def test_requests_from_other_sites_are_refused(start, headers):
-    url = start(DOOR).url
-    assert {ask(url, path, headers=headers).status for path in GUARDED} == {403}
-    assert ask(url, "/api/zones", "PUT", {"zones": []}, headers, camera="door").status == 403
+    ]:
+        assert statuses(url, every_request, headers) == {403}
     assert ask(url, "/api/zones", headers={"Origin": url}, camera="door").json["zones"] == ZONES
 
 
-def test_a_token_guards_all_but_the_page_and_the_health(start):
+def test_a_token_guards_all_but_the_page_and_the_health(start, every_request):
     url = start(f'http.port = 0\nhttp.token = "{TOKEN}"\n{DOOR}').url
-    for given, status in [("", 401), (TOKEN[:-1], 401), ("é", 401), (TOKEN, 200)]:
-        headers = {"Authorization": f"Bearer {given}", "Host": "box.example"}
-        assert {ask(url, path, headers=headers).status for path in GUARDED} == {status}
-    assert ask(url, "/api/zones", "PUT", {"zones": []}, camera="door").status == 401
+    for given in ("", TOKEN[:-1], "é"):
+        assert statuses(url, every_request, {"Authorization": f"Bearer {given}"}) == {401}
+    right = {"Authorization": f"Bearer {TOKEN}", "Host": "box.example"}
+    for path in ("/api/status", "/api/live", "/api/events", "/api/events.csv", "/metrics"):
+        assert ask(url, path, headers=right).status == 200
     assert ask(url, "/healthz").status == 200
     assert "frame-ancestors 'none'" in ask(url, "/").headers["Content-Security-Policy"]

@@ -17,7 +17,7 @@ from geovis_edge.formats.zones import write_zones
 from geovis_edge.serve.history.record import Record
 from geovis_edge.serve.history.store import Store
 from geovis_edge.serve.site_file import FiledSite, parse_site
-from geovis_edge.simulation.lobby import lobby_demo, simulate_crowd, simulate_fall
+from geovis_edge.simulation.lobby import UNBROKEN, lobby_demo, simulate_fall, simulate_lobby
 
 _SITE = """
 [cameras."simulated lobby"]
@@ -59,7 +59,7 @@ def demo_site() -> Iterator[FiledSite]:
         scenes = {
             "lobby": (lobby_demo().clip, [_BEFORE_MACHINES]),
             "corridor": (simulate_fall(), []),
-            "hall": (simulate_crowd(4, 40, 10, machines=2).clip, []),
+            "hall": (simulate_lobby(3, 60, 10, machines=2, noise=UNBROKEN).clip, []),
         }
         for stem, (clip, areas) in scenes.items():
             write_tracks(clip.tracks, folder / f"{stem}.jsonl")

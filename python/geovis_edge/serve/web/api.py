@@ -33,7 +33,7 @@ class Api:
         self._service, self._metrics = service, metrics
         changing = threading.Lock()
         self.layouts, setup = Layouts(service, changing), Setup(service, changing)
-        self.routes = [
+        routes = [
             Route("/api/live", self._live),
             Route("/api/overview", self._overview),
             Route("/api/status", self._status),
@@ -47,7 +47,7 @@ class Api:
         ]
         unguarded = {"/healthz": self._health} | dict.fromkeys(_FILES, _page_file)
         app = Starlette(
-            routes=[*self.routes, *(Route(*route) for route in unguarded.items())],
+            routes=[*routes, *(Route(*route) for route in unguarded.items())],
             exception_handlers=dict.fromkeys(ERRORS, error_answer),
         )
         self.app = Guard(app, service.site.http.token, set(unguarded))

@@ -13,14 +13,13 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from geovis_edge.data.rule import FALLEN
 from geovis_edge.errors import GeoVisError, InputError
 from geovis_edge.formats.atomic import atomic_output
 from geovis_edge.formats.toml import parse_toml
 from geovis_edge.runtime.card import Card
-from geovis_edge.runtime.events.falls import LYING
-from geovis_edge.runtime.events.rules import default_rules
+from geovis_edge.runtime.events.rules import default_rules, rule_labels
 from geovis_edge.runtime.model_file import bundled_models, read_model
+from geovis_edge.serve.cameras.rules import camera_rules
 from geovis_edge.serve.settings import Site
 from geovis_edge.serve.site_file import FiledSite, parse_site, site_text, writing_site
 from geovis_edge.serve.site_text import Plain, with_camera
@@ -41,9 +40,14 @@ class Setup:
         name = request.query_params.get("camera")
         listed = tables if name is None else {name: _table(tables, name)}
         models = {
-            model: {"labels": _labels(card), "rules": default_rules(card)}
+            model: {"labels": rule_labels(card.person_labels), "rules": default_rules(card)}
             for model, card in self._cards(tables).items()
         }
+        if name and (camera := self._service.cameras.get(name)):
+            # `labels` and the times in its table shape the rules that its model brings.
+            bare = replace(camera.settings, rules=[], labels=camera.settings.labels or None)
+            own = models.get(listed[name].get("model", bare.model), {})
+            own["rules"] = camera_rules(name, bare, camera.recognizer.card)
         cameras = [shown(name, table) for name, table in listed.items()]
         facts = {"file": site.file.name, "has_broker": site.mqtt is not None}
         return json_answer(facts | {"models": models, "cameras": cameras})
@@ -106,10 +110,6 @@ class Setup:
 def _bundled_cards() -> dict[str, Card]:
     live = (name for name in bundled_models() if not name.endswith("-offline"))
     return {name: read_model(name).card for name in live}
-
-
-def _labels(card: Card) -> list[str]:
-    return [*card.person_labels, *([FALLEN] if LYING in card.person_labels else [])]
 
 
 def _table(tables: dict[str, Plain], name: str) -> Plain:

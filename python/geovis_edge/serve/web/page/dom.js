@@ -51,7 +51,8 @@ function refresh(element, { tag, properties, children }) {
 function assign(element, name, value) {
   if (name === "key") return;
   if (name === "focused") {
-    if (value) element.focus({ preventScroll: true });
+    // Later, since its other properties may be what lets it take the focus.
+    if (value) queueMicrotask(() => element.focus({ preventScroll: true }));
   } else if (name === "style") {
     element.style.cssText = value ?? "";
   } else if (name.startsWith("on") || name === "checked") {

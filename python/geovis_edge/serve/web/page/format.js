@@ -11,10 +11,10 @@ export const moment = timeFormat({ dateStyle: "medium", timeStyle: "medium" });
 
 export function duration(seconds) {
   const whole = Math.round(seconds);
-  if (whole < 60) return `${whole} s`;
-  if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
-  const minutes = Math.round(whole / 60);
-  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  if (whole < 60) return `${whole}\u00a0s`;
+  const both = (count, large, small) =>
+    `${Math.floor(count / 60)}\u00a0${large}${count % 60 ? ` ${count % 60}\u00a0${small}` : ""}`;
+  return whole < 3600 ? both(whole, "min", "s") : both(Math.round(whole / 60), "h", "min");
 }
 
 export const counted = (number, one, many = `${one}s`) =>
@@ -47,7 +47,7 @@ export function ruleInWords(rule) {
     rule.target && `at ${rule.target}`,
     rule.area && `in ${rule.area}`,
     !rule.label && !rule.target && !rule.area && "in view",
-    rule.for > 0 && `for ${rule.for < 60 ? `${rule.for} s` : duration(rule.for)}`,
+    rule.for > 0 && `for ${rule.for < 60 ? `${rule.for}\u00a0s` : duration(rule.for)}`,
   ];
   return words.filter(Boolean).join(" ") + (rule.hours ? `, ${rule.hours}` : "");
 }

@@ -18,26 +18,22 @@ export function shell({ signIn, signOut }) {
     h("a.brand", { href: "#live" }, h("img", { src: "icon.svg", alt: "" }), "GeoVis"),
     site?.simulated && h("span.badge.warning", {}, "Simulated"),
     !locked && h("nav.tabs", { "aria-label": "Views" }, tabs),
-    h("span.summary", {}, site && !state.unreachable && summary(site.cameras)),
+    // An alert takes no room of its own, or the page would jump under a drag.
+    h("span.summary", { role: "status" }, site && !state.unreachable && summary(site.cameras)),
     site && token && h("button", { onclick: signOut }, "Sign out"),
   );
   return [
-    h("header", {}, bar, h("div.problems", { role: "alert" }, alerts(), problems())),
+    h("header", {}, bar, h("div.problems", { role: "alert" }, problems())),
     h("main", { key: visit?.view }, locked ? signInForm(signIn) : visit?.view.render(visit)),
   ];
 }
 
 function summary(cameras) {
+  const alerts = cameras.flatMap(({ name, alerts }) => alerts.map((rule) => `${rule} at ${name}`));
+  if (alerts.length) return h("a.alerts", { href: "#live" }, sentence(alerts.join("; ")));
   const online = cameras.filter((camera) => camera.online).length;
-  return cameras.length > 0 && `${online} of ${cameras.length} online`;
-}
-
-function alerts() {
-  const raised = state.unreachable
-    ? []
-    : (state.site?.cameras ?? []).filter((c) => c.alerts.length);
-  const texts = raised.map((camera) => `${camera.alerts.join(", ")} at ${camera.name}`);
-  return texts.length > 0 && h("a.alerts", { href: "#live" }, `Now: ${texts.join("; ")}`);
+  const tone = online < cameras.length && "bad";
+  return cameras.length > 0 && h("span", { class: tone }, `${online} of ${cameras.length} online`);
 }
 
 function problems() {

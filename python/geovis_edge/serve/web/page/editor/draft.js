@@ -7,6 +7,8 @@ export class Draft {
   /** The index of the chosen shape, and of its chosen corner. */
   chosen = null;
   corner = null;
+  /** Counts them, since a shape that is chosen again takes the focus again. */
+  choices = 0;
   past = [];
   future = [];
   #gesture = null;
@@ -27,6 +29,7 @@ export class Draft {
   choose(index, corner = null) {
     this.chosen = index;
     this.corner = corner;
+    this.choices += 1;
     update();
   }
 

@@ -1,6 +1,7 @@
 // The shapes over the picture, and what the mouse, a finger and the keyboard do to them.
 
 import { h } from "../dom.js";
+import { percent } from "../format.js";
 import { bounds, caption, corners, layer, placedAt } from "../parts/scene.js";
 import { middle, moved } from "./shapes.js";
 
@@ -11,6 +12,7 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 /** Calls `move(way, start)` in fractions of the picture, until the pointer is lifted. */
 function drag(down, move) {
   down.stopPropagation();
+  down.preventDefault(); // The focus goes to what is chosen.
   if (!down.isPrimary || down.button !== 0) return;
   const surface = down.target.closest(".handles");
   const { left, top, width, height } = surface.getBoundingClientRect();
@@ -32,7 +34,7 @@ function drag(down, move) {
 function grip(draft, index, corner) {
   const shape = draft.shapes[index];
   return {
-    focused: draft.chosen === index && draft.corner === corner,
+    focused: draft.chosen === index && draft.corner === corner && draft.choices,
     onfocus: () => draft.choose(index, corner),
     onpointerdown: (down) => {
       draft.choose(index, corner);
@@ -65,17 +67,27 @@ function drawNew(draft, kind, down) {
   });
 }
 
-function cornerHandles(draft) {
-  const { shape, chosen } = draft;
-  return shape.points.map((point, corner) =>
+/** `places` are where the handles lie in their parent. */
+function cornerHandles(draft, places, kind) {
+  return places.map((place, corner) =>
     h("button.handle", {
-      ...grip(draft, chosen, corner),
-      // A zone's handles lie outside it, so that a small one can still be grabbed.
-      class: shape.kind === "zone" && `outside corner${corner}`,
-      style: placedAt(point),
-      "aria-label": `Corner ${corner + 1} of ${shape.name}`,
+      ...grip(draft, draft.chosen, corner),
+      class: kind && `${kind} corner${corner}`,
+      style: placedAt(place),
+      "aria-label": `Corner ${corner + 1} of ${draft.shape.name}`,
     }),
   );
+}
+
+/** No smaller than a fingertip, with the handles outside it, so that a small zone can be moved. */
+function zoneFrame(draft, index) {
+  const [x1, y1, x2, y2] = bounds(draft.shapes[index].points);
+  const size = `width:${percent(x2 - x1)};height:${percent(y2 - y1)}`;
+  const style = `${placedAt([(x1 + x2) / 2, (y1 + y2) / 2])};${size}`;
+  const { onpointerdown } = grip(draft, index, null);
+  const grips = index === draft.chosen && cornerHandles(draft, corners([0, 0, 1, 1]), "outside");
+  // With `onclick`, a browser does not pass a touch on to the nearest button.
+  return h("div.frame", { style, onpointerdown, onclick: () => {} }, grips);
 }
 
 function edgeHandles(draft) {
@@ -83,7 +95,6 @@ function edgeHandles(draft) {
   return shape.points.map((_, corner) => {
     const add = (gesture) => draft.addCorner(corner + 1, middle(shape, corner), gesture);
     const onpointerdown = (down) => {
-      down.preventDefault(); // The new corner takes the focus.
       add(down);
       const grown = draft.shape;
       drag(down, (way) => draft.replace(chosen, moved(grown, corner + 1, way), down));
@@ -97,31 +108,36 @@ function edgeHandles(draft) {
   });
 }
 
+/** Its handles follow it, so that Tab goes through them before the next shape. */
+function editable(draft, { kind, name, points }, index) {
+  const isChosen = index === draft.chosen;
+  const outline = h("polygon.shape", {
+    ...grip(draft, index, null),
+    class: isChosen && "chosen",
+    points: points.join(" "),
+    tabindex: 0,
+    role: "button",
+    "aria-label": `Move ${name}`,
+  });
+  const grips =
+    kind === "zone"
+      ? zoneFrame(draft, index)
+      : isChosen && [...cornerHandles(draft, points), ...edgeHandles(draft)];
+  return h("div", { class: kind }, layer(outline), caption(points, name), grips);
+}
+
 /** A drag on the bare picture draws a shape of the `kind`. */
 export function handles(draft, kind, suggested) {
-  const outlines = draft.shapes.map(({ kind, name, points }, index) =>
-    h("polygon.shape", {
-      ...grip(draft, index, null),
-      class: index === draft.chosen ? `${kind} chosen` : kind,
-      points: points.join(" "),
-      tabindex: 0,
-      role: "button",
-      "aria-label": `Move ${name}`,
-    }),
-  );
-  const [areas, zones] = ["area", "zone"].map((kind) =>
-    outlines.map((outline, index) => draft.shapes[index].kind === kind && outline),
-  );
   const hints = suggested.map(({ box }) => corners(box));
   return h(
     "div.handles",
     { onpointerdown: (down) => drawNew(draft, kind, down) },
-    layer(hints.map((points) => h("polygon.suggested", { points: points.join(" ") }))),
-    layer(areas),
-    layer(zones),
-    h("div", { class: draft.shape?.kind }, draft.shape && cornerHandles(draft)),
-    h("div.area", {}, draft.shape?.kind === "area" && edgeHandles(draft)),
-    hints.map((points, index) => caption(points, `suggestion ${index + 1}`, "suggested")),
-    draft.shapes.map(({ points, name, kind }) => caption(points, name, kind)),
+    h(
+      "div.suggested",
+      {},
+      layer(hints.map((points) => h("polygon", { points: points.join(" ") }))),
+      hints.map((points, index) => caption(points, `suggestion ${index + 1}`)),
+    ),
+    draft.shapes.map((shape, index) => editable(draft, shape, index)),
   );
 }

@@ -49,7 +49,8 @@ export const loading = (error) => (error ? failure(error) : note("Loading…"));
 /** How the work that is named "save" stands. */
 export function saveNote(visit) {
   if (visit.busy.save) return note("Saving…");
-  if (visit.errors.save) return note(`Not saved. ${visit.errors.save.message}`, "bad");
+  const error = visit.errors.save;
+  if (error) return note(`${error.status ? "Not" : "Perhaps not"} saved. ${error.message}`, "bad");
   if (visit.view.isUnsaved(visit)) return note("Not saved yet.", "warning");
   return note(visit.wasSaved && "Saved.", "good");
 }

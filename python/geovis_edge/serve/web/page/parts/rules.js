@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { ruleInWords } from "../format.js";
 import { button, checkbox, field, input, note, section, select } from "./controls.js";
 
-const NUMBERS = ["people", "for", "max_gap"];
+const NUMBERS = ["people", "for"];
 
 /** `model` has the labels and the rules that the chosen model brings. */
 export function rulesForm({ rules, model_rules }, model, layout, change) {

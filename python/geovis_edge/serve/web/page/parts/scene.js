@@ -27,7 +27,7 @@ export const layer = (...shapes) =>
 /** A name under its outline, since the label of the person who uses a zone is above. */
 export function caption(points, text, kind) {
   const [x1, , x2, y2] = bounds(points);
-  const style = placedAt([(x1 + x2) / 2, Math.min(y2, 0.93)]);
+  const style = `left:${percent((x1 + x2) / 2)};top:min(${percent(y2)}, 100% - 22px)`;
   return h("span.tag.below", { class: kind, style }, text);
 }
 

@@ -89,7 +89,11 @@ export function render(visit) {
     section("Details", facts(event)),
     visit.picture && section("Snapshot", h("img", { src: visit.picture, alt: "The event" })),
   );
-  const replay = visit.replay?.frames.length ? player(visit) : loading(errors.replay);
+  const isGone = errors.replay?.status === 404;
+  const instead = isGone
+    ? section("No replay", note(errors.replay.message))
+    : loading(errors.replay);
+  const replay = visit.replay?.frames.length ? player(visit) : instead;
   return [heading, failure(errors.event), h("div.split", {}, h("div", {}, replay), side)];
 }
 

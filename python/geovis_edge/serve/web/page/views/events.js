@@ -59,8 +59,12 @@ export function render(visit) {
       "div.heading",
       {},
       h("h1", {}, "Events"),
-      download(visit, "Download CSV", "events.csv", { tz: TIME_ZONE, delimiter }),
-      download(visit, "Export for training", "dataset.zip"),
+      h(
+        "div.row",
+        {},
+        download(visit, "Download CSV", "events.csv", { tz: TIME_ZONE, delimiter }),
+        download(visit, "Export for training", "dataset.zip"),
+      ),
     ),
     failure(visit.errors.download),
     filterBar(

@@ -18,7 +18,7 @@ import { rulesForm } from "../parts/rules.js";
 import { request } from "../request.js";
 import { update } from "../state.js";
 
-const KINDS = { url: "Network camera", webcam: "Webcam", topic: "MQTT topic" };
+const KINDS = { url: "Network", webcam: "Webcam", topic: "MQTT topic" };
 const TURNS = [
   ["0", "Upright"],
   ["90", "Turn 90° clockwise"],
@@ -76,7 +76,7 @@ async function send(visit, method, body) {
   const options = { method, body, headers, seconds: SAVE_SECONDS };
   const answer = await request("camera", camera ? { camera } : {}, options);
   // The next view must already know of the change.
-  update({ site: await visit.get("overview") });
+  await visit.attempt("overview", async () => update({ site: await visit.get("overview") }));
   return answer.body;
 }
 
@@ -86,7 +86,7 @@ function save(visit) {
     const stored = await send(visit, camera ? "PUT" : "POST", bodyOf(visit.form));
     show(visit, stored);
     visit.wasSaved = true;
-    if (stored.name !== camera) {
+    if (stored.name !== camera && !visit.signal.aborted) {
       go(camera ? "settings" : "camera", { camera: stored.name }, { replace: true });
     }
   });
@@ -97,7 +97,7 @@ function remove(visit) {
   visit.attempt("save", async () => {
     await send(visit, "DELETE");
     visit.saved = visit.form;
-    go("setup", {}, { replace: true });
+    if (!visit.signal.aborted) go("setup", {}, { replace: true });
   });
 }
 

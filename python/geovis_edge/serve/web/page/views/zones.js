@@ -52,6 +52,7 @@ export function open(visit) {
     return;
   }
   visit.set({ kind: "zone", hands: { heat: [], suggested: [] } });
+  addEventListener("keydown", (event) => shortcut(event, visit.draft), { signal: visit.signal });
   followFrames(visit, () => [camera]);
   followPicture(visit, camera, 500);
   visit.follow("hands", 30000, async () => {
@@ -116,12 +117,11 @@ export function render(visit) {
   );
   const lists = Object.keys(KINDS).map((kind) => list(draft, kind));
   const side = h("aside.stack", {}, lists, suggestions(visit, suggested));
-  const onkeydown = (event) => shortcut(event, draft);
-  return [heading, h("div.split", { onkeydown }, stage, side), actions(visit)];
+  return [heading, h("div.split", {}, stage, side), actions(visit)];
 }
 
 function shortcut(event, draft) {
-  if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
+  if (!draft || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
   event.preventDefault();
   if (event.shiftKey) draft.redo();
   else draft.undo();
