@@ -33,7 +33,7 @@ def test_a_real_fall_is_sent_stored_replayed_and_counted(shared_data, start, bro
     nose = [f["people"][0]["keypoints"][0][1] for f in replay["frames"] if f["people"]]
     assert nose[0] < 150 < 350 < max(filter(None, nose))
     assert "lying" in [segment["label"] for segment in replay["segments"]]
-    [count] = ask(service.url, "/api/counts", by="day", tz="UTC").json["counts"]
+    [count] = ask(service.url, "/api/counts", per="day").json["counts"]
     assert (count["camera"], count["rule"], count["count"]) == ("room", "fall", 1)
     with closing(sqlite3.connect(service.site.database.path)) as database:
         eventually(lambda: database.execute("SELECT * FROM evidence").fetchall())

@@ -13,6 +13,7 @@ _JOINTS = ("neck", "mid_hip", "left_ankle", "right_ankle")
 _SECOND = 1.05  # With room for an uneven frame rate.
 _LAST_SECONDS = 0.3
 _LONGEST_BEND = 1.5
+_HEADLONG_PLUNGE = 1.5
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Descent:
     def fell_and_lies(self, seconds_bent: float) -> bool:
         """Who lies down at leisure bends first, or keeps their hips on the bed."""
         if seconds_bent > _LONGEST_BEND:
-            return self._is_down and self._is_headlong
+            return self._is_down and self.plunge >= _HEADLONG_PLUNGE
         is_quick = self.plunge >= 0.9 or self.drop >= 1.3 or self.topple >= 1.3
         return self._is_down and (is_quick or (self.drop >= 1.0 and self.hip_drop >= 0.6))
 
@@ -82,13 +83,18 @@ class Descent:
         return bool(in_view and is_sudden and self._is_down)
 
     @property
+    def looks_upright(self) -> bool:
+        """The trunk does, as it also may when it points at the camera."""
+        return self.tilt < 45
+
+    @property
     def _is_headlong(self) -> bool:
-        return self.plunge >= 1.5 or self.drop >= 2.2
+        return self.plunge >= _HEADLONG_PLUNGE or self.drop >= 2.2
 
     @property
     def _is_down(self) -> bool:
         """Walking towards a high camera also goes down the picture, but upright."""
-        return not self.tilt < 45 or self.height < 0.65
+        return not self.looks_upright or self.height < 0.65
 
     def distance(self, other: "Descent") -> float:
         return float(np.linalg.norm(self.place - other.place)) / max(self.torso, other.torso)

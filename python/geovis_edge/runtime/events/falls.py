@@ -12,7 +12,8 @@ from geovis_edge.runtime.events.runs import HANDOVER, Presence, Run
 from geovis_edge.runtime.events.sightings import Recent
 
 LYING = "lying"
-_UP = ("standing", "walking", "running")
+_MOVING = ("walking", "running")
+_UP = ("standing", *_MOVING)
 _UPRIGHT = (*_UP, "sitting")
 # Skeletons, and so labels, are often wrong for a moment.
 _LYING_SECONDS, _LOW_SECONDS, _UP_SECONDS = 1.0, 3.0, 2.0
@@ -68,7 +69,7 @@ class Falls:
         if not run.is_last:
             return
         fall = self._fall_of(run.person)
-        if fall is None and (run.label != LYING or run.end <= run.start + _LYING_SECONDS):
+        if fall is None and (run.label != LYING or run.end <= run.start + _LOW_SECONDS):
             fall = self._if_lost(run)
         self._lost.append(run.person)
         if fall is None or fall.person is not run.person:
@@ -92,13 +93,19 @@ class Falls:
             person.down_since = run.start
             self._later(run.start + _LOW_SECONDS, partial(self._if_still_low, run))
         if run.label == LYING:
-            self._later(run.start + _LYING_SECONDS, partial(self._if_still_lying, run))
+            for seconds in (_LYING_SECONDS, _LOW_SECONDS):
+                self._later(run.start + seconds, partial(self._if_still_lying, run, seconds))
 
-    def _if_still_lying(self, run: Run) -> None:
-        now = run.start + _LYING_SECONDS
+    def _if_still_lying(self, run: Run, seconds: float) -> None:
+        """A trunk that looks upright may be a glitch, and gets the longer time."""
+        now, bent = run.start + seconds, _seconds_bent(run.person, run.start)
+        is_early = seconds < _LOW_SECONDS
+
+        def is_fall(descent: Descent) -> bool:
+            return descent.fell_and_lies(bent) and not (is_early and descent.looks_upright)
+
         if run.end > now:
-            bent = _seconds_bent(run.person, run.start)
-            self._judge(run, run.start, now, lambda descent: descent.fell_and_lies(bent))
+            self._judge(run, run.start, now, is_fall)
 
     def _if_still_low(self, run: Run) -> None:
         now = run.start + _LOW_SECONDS
@@ -108,9 +115,15 @@ class Falls:
     def _if_lost(self, run: Run) -> _Fall | None:
         down = run.start if run.label == LYING else run.end
         bent, width = _seconds_bent(run.person, down), self._recent.picture.upright_size[0]
-        if run.label == LYING:
-            return self._judge(run, down, run.end, lambda descent: descent.fell_and_lies(bent))
-        return self._judge(run, down, run.end, lambda d: d.fell_and_is_lost(bent, width))
+
+        def is_fall(descent: Descent) -> bool:
+            if run.label == LYING:
+                return descent.fell_and_lies(bent)
+            # The picture's lower edge folds up the legs of whoever walks out there.
+            walks_on = run.label in _MOVING and descent.looks_upright
+            return descent.fell_and_is_lost(bent, width) and not walks_on
+
+        return self._judge(run, down, run.end, is_fall)
 
     def _if_still_up(self, fall: _Fall, since: float) -> None:
         if fall in self._falls and fall.up_since == since:
