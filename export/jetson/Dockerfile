@@ -13,6 +13,7 @@ ARG CUDAARCHS=87
 COPY . /source
 # TensorRT is among the system's packages, some of which do not load under numpy 2.
 RUN python3 -m venv --system-site-packages /opt/geovis \
+  && /opt/geovis/bin/pip install --no-cache-dir --upgrade pip \
   && CMAKE_ARGS=-DGEOVIS_CUDA=ON /opt/geovis/bin/pip install --no-cache-dir \
     "/source[serve,video,onnxruntime]" "numpy<2" \
   && /opt/geovis/bin/pip show tensorrt

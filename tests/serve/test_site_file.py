@@ -2,6 +2,8 @@ import re
 import socket
 
 import pytest
+from tests.video import rtsp
+from tests.video.scenes import SIZE, read_drawn
 
 from geovis_edge.errors import GeoVisError, InputError
 from geovis_edge.runtime.recognizer import Recognizer
@@ -97,3 +99,20 @@ def test_secrets_come_from_the_environment_and_paths_start_at_the_file(
     assert (site.cameras["webcam"].source, site.cameras["webcam"].model) == (0, "lobby")
     assert site.http.host == "127.0.0.1"
     assert "hunter2" not in repr(site)
+
+
+def test_a_camera_whose_password_has_a_hash_connects(
+    write_site, tmp_path, require, cleanup, monkeypatch
+):
+    require(rtsp.MEDIAMTX, "mediamtx is missing; run .ci/install-servers")
+    monkeypatch.setenv("GEOVIS_P", "hun#ter2")
+    monkeypatch.setattr(rtsp, "PASSWORD", "hun#ter2")
+    camera = rtsp.LoopbackCamera(tmp_path)
+    source = camera.url.replace("hun#ter2", "${GEOVIS_P}")
+    camera.url = camera.url.replace("#", "%23")  # For the publisher.
+    camera.start()
+    cleanup.callback(camera.stop)
+    site = read_site(write_site(f'cameras.door.source = "{source}"'))
+    tracks = read_drawn(site.cameras["door"].source)
+    cleanup.callback(tracks.close)
+    assert tracks.size == SIZE
