@@ -7,10 +7,6 @@
 namespace geovis::bindings {
 namespace {
 
-std::string shown(py::handle value) {
-  return py::module_::import("reprlib").attr("repr")(value).cast<std::string>();
-}
-
 std::string shape_of(const py::object& array) { return shown(array.attr("shape")); }
 
 std::string_view read_text(py::handle text) {
@@ -110,6 +106,10 @@ Offsets read_offsets(py::handle sightings, py::ssize_t frames, int rows) {
 }
 
 }  // namespace
+
+std::string shown(py::handle value) {
+  return py::module_::import("reprlib").attr("repr")(value).cast<std::string>();
+}
 
 py::object to_python(const Id& id) {
   if (!id.number) return py::str(id.spelled());

@@ -18,6 +18,8 @@ using Floats = py::array_t<float, py::array::c_style | py::array::forcecast>;
 using Times = py::array_t<double, py::array::c_style | py::array::forcecast>;
 using Offsets = py::array_t<int64_t, py::array::c_style | py::array::forcecast>;
 
+// A short repr, for an error.
+std::string shown(py::handle value);
 py::object to_python(const Id& id);
 
 // Keeps alive what one `Sightings` points to.

@@ -20,11 +20,21 @@ py::handle label_of(const py::tuple& labels, int index) {
 
 }  // namespace
 
+void Guesses::take(const Stream& stream) {
+  const auto take = [](const Roster& roster, OfKind& guesses) {
+    guesses.clear();
+    for (const Roster::Entry& track : roster.known)
+      guesses.emplace_back(&track->who.id, track->guess(true));
+  };
+  take(stream.people(), people);
+  if (stream.labels_objects()) take(stream.objects(), objects);
+}
+
 ResultWriter::ResultWriter(py::tuple person_labels, py::tuple object_labels)
     : person_labels_(std::move(person_labels)),
       object_labels_(std::move(object_labels)),
-      update_type_(py::module_::import("geovis_edge.data.update").attr("Update")),
-      guess_type_(py::module_::import("geovis_edge.data.update").attr("Guess")),
+      update_type_(types.attr("Update")),
+      guess_type_(types.attr("Guess")),
       segment_type_(py::module_::import("geovis_edge.data.timeline").attr("Segment")) {}
 
 py::object ResultWriter::id(const Id* id) {
@@ -52,21 +62,19 @@ py::list ResultWriter::segments(std::vector<Segment>& segments) {
   return list;
 }
 
-py::dict ResultWriter::guesses(const Roster& roster, const py::tuple& labels) {
-  py::dict by_id;
-  for (const Roster::Entry& track : roster.known) {
-    const Guess guess = track->guess(true);
-    by_id[id(&track->who.id)] =
-        make(guess_type_, label_of(labels, guess.label), py::float_(guess.confidence),
-             id(guess.target), label_of(labels, guess.next_label));
+py::dict ResultWriter::by_id(const Guesses::OfKind& guesses, const py::tuple& labels) {
+  py::dict all;
+  for (const auto& [own, guess] : guesses) {
+    all[id(own)] = make(guess_type_, label_of(labels, guess.label), py::float_(guess.confidence),
+                        id(guess.target), label_of(labels, guess.next_label));
   }
-  return by_id;
+  return all;
 }
 
-py::object ResultWriter::update(const Stream& stream, News& news) {
-  return make(update_type_, py::float_(stream.time()), guesses(stream.people(), person_labels_),
-              stream.labels_objects() ? guesses(stream.objects(), object_labels_) : py::dict(),
-              segments(news.started), segments(news.ended), person_labels_);
+py::object ResultWriter::update(const Stream& stream, const Guesses& guesses, News& news) {
+  return make(update_type_, py::float_(stream.time()), by_id(guesses.people, person_labels_),
+              by_id(guesses.objects, object_labels_), segments(news.started), segments(news.ended),
+              person_labels_, py::float_(stream.settled()));
 }
 
 }  // namespace geovis::bindings

@@ -11,6 +11,15 @@ namespace geovis::bindings {
 
 namespace py = pybind11;
 
+// A stream's guesses for people and for objects, taken without the GIL while they are in the cache.
+struct Guesses {
+  using OfKind = std::vector<std::pair<const Id*, Guess>>;
+
+  void take(const Stream& stream);
+
+  OfKind people, objects;
+};
+
 // Only the holder of the GIL may use it.
 class ResultWriter {
  public:
@@ -20,10 +29,12 @@ class ResultWriter {
   py::object id(const Id* id);
   // Empties what it reads.
   py::list segments(std::vector<Segment>& segments);
-  py::object update(const Stream& stream, News& news);
+  py::object update(const Stream& stream, const Guesses& guesses, News& news);
+
+  const py::module_ types = py::module_::import("geovis_edge.data.update");
 
  private:
-  py::dict guesses(const Roster& roster, const py::tuple& labels);
+  py::dict by_id(const Guesses::OfKind& guesses, const py::tuple& labels);
 
   py::tuple person_labels_, object_labels_;
   py::str person_ = "person", object_ = "object";

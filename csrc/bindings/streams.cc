@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "bindings/arrays.h"
 #include "errors.h"
 
 namespace geovis::bindings {
@@ -46,9 +47,10 @@ void warn_of_problem(const BoundStream& stream) {
 class Turns final : public Round {
  public:
   struct Turn {
-    Claim bound;  // null if it has no frame
+    Claim bound;  // null if it could not be had
     Frame frame;
-    bool checked = false, has_segments = false, has_new_problem = false;
+    bool absent = false, checked = false, has_segments = false, has_new_problem = false;
+    double settled = kNever;
     std::optional<std::string> refusal;
   };
 
@@ -78,12 +80,16 @@ class Turns final : public Round {
     }
   }
 
-  py::object news(ResultWriter& results) {
-    const py::module_ types = py::module_::import("geovis_edge.data.update");
+  // As the Python type of that name, with `more` fields than News has.
+  template <class... More>
+  py::object news(ResultWriter& results, const char* type, const More&... more) {
+    const py::module_& types = results.types;
+    py::list settled(all.size());
     const py::object started = types.attr("ByCamera")(), ended = types.attr("ByCamera")();
     py::dict refused, problems;
     for (size_t index = 0; index < all.size(); ++index) {
       const Turn& turn = all[index];
+      PyList_SET_ITEM(settled.ptr(), index, py::float_(turn.settled).release().ptr());
       if (!turn.refusal && !turn.has_new_problem && !turn.has_segments) continue;
       const py::int_ key(index);
       if (turn.refusal) {
@@ -95,18 +101,20 @@ class Turns final : public Round {
       if (!news.started.empty()) started[key] = results.segments(news.started);
       if (!news.ended.empty()) ended[key] = results.segments(news.ended);
     }
-    return types.attr("News")(started, ended, refused, problems);
+    return types.attr(type)(started, ended, refused, problems, settled, more...);
   }
 
   std::vector<Turn> all;
-  std::function<void(int)> on_settled;
+  std::function<void(Turn&, int index)> on_settled;
 
  private:
   int size() const override { return static_cast<int>(all.size()); }
 
   Stream* turn(int index, Frame& frame) override {
     Turn& turn = all[index];
-    if (!turn.bound || turn.refusal) return nullptr;
+    if (!turn.bound) return nullptr;
+    turn.settled = turn.bound->stream.settled();
+    if (turn.refusal || turn.absent) return nullptr;
     try {
       if (!turn.checked) turn.bound->stream.check(turn.frame);
     } catch (const InputError& error) {
@@ -121,59 +129,22 @@ class Turns final : public Round {
     Turn& turn = all[index];
     BoundStream& bound = *turn.bound;
     const Stream& stream = bound.stream;
+    turn.settled = stream.settled();
     turn.has_segments = !stream.news.started.empty() || !stream.news.ended.empty();
     const Problem problem = stream.checkup().problem();
     turn.has_new_problem = std::exchange(bound.told, problem) != problem;
     if (turn.has_new_problem) bound.explanation = stream.checkup().explain(problem);
-    if (on_settled) on_settled(index);
+    if (on_settled) on_settled(turn, index);
   }
 };
+
+void take_guesses(Turns::Turn& turn, int) { turn.bound->newest.take(turn.bound->stream); }
 
 void read_and_check(Turns::Turn& turn, py::handle frame) {
   turn.frame = turn.bound->reader.read(frame);
   turn.bound->stream.check(turn.frame);
   turn.checked = true;
 }
-
-// The guesses for the slots of one kind, (cameras, slots).
-struct GuessArrays {
-  GuessArrays(py::ssize_t cameras, py::ssize_t slots)
-      : slots(slots),
-        labels({cameras, slots}),
-        confidences({cameras, slots}),
-        targets(labels.size()) {
-    std::fill_n(label_data, labels.size(), -1);
-    std::fill_n(confidence_data, labels.size(), 0.f);
-  }
-
-  // It needs no GIL.
-  void write(int camera, const Roster& roster, const Sightings& seen) {
-    size_t next = 0;
-    for (int row = 0; row < seen.count; ++row) {
-      const Track* const track = seen.empty_slot(row) ? nullptr : roster.find(seen.ids[row], next);
-      if (!track) continue;
-      const Guess guess = track->guess(false);
-      const py::ssize_t at = camera * slots + row;
-      label_data[at] = guess.label, confidence_data[at] = guess.confidence,
-      targets[at] = guess.target;
-    }
-  }
-
-  py::array target_array(ResultWriter& results) const {
-    // numpy fills it with null pointers.
-    py::array array(py::dtype("O"), {labels.shape(0), slots});
-    PyObject** item = static_cast<PyObject**>(array.mutable_data());
-    for (const Id* target : targets) *item++ = results.id(target).release().ptr();
-    return array;
-  }
-
-  const py::ssize_t slots;
-  py::array_t<int32_t> labels;
-  Floats confidences;
-  std::vector<const Id*> targets;
-  int32_t* const label_data = labels.mutable_data();
-  float* const confidence_data = confidences.mutable_data();
-};
 
 }  // namespace
 
@@ -188,21 +159,24 @@ py::object BoundStream::push(py::handle frame) {
   Turns turns(1);
   turns.all[0].bound = claim(*this);
   read_and_check(turns.all[0], frame);
+  turns.on_settled = take_guesses;
   turns.run_and_warn(*owner);
-  return owner->results.update(stream, stream.news);
+  return update(stream.news);
 }
 
 py::object BoundStream::guesses() {
   const Claim claimed = claim(*this);
   News none;
-  return owner->results.update(stream, none);
+  newest.take(stream);
+  return update(none);
 }
 
 py::object BoundStream::close() {
   const Claim claimed = claim(*this);
   stream.close();
   stream.settle();
-  return owner->results.update(stream, stream.news);
+  newest.take(stream);
+  return update(stream.news);
 }
 
 py::object BoundStream::problem() const {
@@ -219,12 +193,11 @@ py::dict push_all(BoundEngine& owner, const py::list& streams, const py::list& f
     if (const auto& refusal = turns.all[s].refusal)
       fail<InputError>(py::repr(streams[s]).cast<std::string>(), ": ", *refusal);
   }
+  turns.on_settled = take_guesses;
   turns.run_and_warn(owner);
   py::dict updates;
-  for (size_t s = 0; s < turns.all.size(); ++s) {
-    Stream& stream = turns.all[s].bound->stream;
-    updates[streams[s]] = owner.results.update(stream, stream.news);
-  }
+  for (size_t s = 0; s < turns.all.size(); ++s)
+    updates[streams[s]] = turns.all[s].bound->update(turns.all[s].bound->stream.news);
   return updates;
 }
 
@@ -246,41 +219,30 @@ py::object step(BoundEngine& owner, const py::list& streams, py::handle frames) 
                        reader.skeleton().attr("mismatch")(keypoints).cast<std::string>());
   });
   turns.run(owner);
-  return turns.news(owner.results);
+  return turns.news(owner.results, "News");
 }
 
-py::tuple step_arrays(BoundEngine& owner, const py::list& streams, const Times& times,
-                      const py::tuple& people, const py::tuple& objects) {
+py::object step_arrays(BoundEngine& owner, const py::list& streams, const py::tuple& fields) {
   const int cameras = static_cast<int>(streams.size());
-  if (times.size() != cameras || cameras == 0) fail<InputError>("each camera needs a time.");
   Turns turns(cameras);
   for (int c = 0; c < cameras; ++c) turns.all[c].bound = claim(streams[c], owner);
-  const BoundStream& first = *turns.all[0].bound;
-  HeldSightings held[2];
-  Sightings rows[] = {held[0].read(people[1], people[0], py::none(), people[2],
-                                   first.reader.skeleton(), first.reader.keypoints()),
-                      held[1].read(objects[1], objects[0], objects[3], objects[2], {}, 0)};
-  rows[0].padded = rows[1].padded = true;
-  const int slots[] = {rows[0].count / cameras, rows[1].count / cameras};
-  const bool labels_objects = first.stream.labels_objects();
+  const BoundStream& first = *turns.all.at(0).bound;
+  const HeldArrays frames(fields, cameras, first.reader);
   for (int c = 0; c < cameras; ++c) {
-    const auto slice = [&](int kind) {
-      return rows[kind].slice(c * slots[kind], (c + 1) * slots[kind]);
-    };
-    turns.all[c].frame = {times.data()[c], slice(0), slice(1)};
-    if (std::isnan(times.data()[c])) turns.all[c].bound.reset();
+    turns.all[c].frame = frames[c];
+    turns.all[c].absent = std::isnan(turns.all[c].frame.time);
   }
 
-  GuessArrays of_people(cameras, slots[0]), of_objects(cameras, labels_objects ? slots[1] : 0);
-  turns.on_settled = [&](int c) {
-    const Turns::Turn& turn = turns.all[c];
-    of_people.write(c, turn.bound->stream.people(), turn.frame.people);
-    if (labels_objects) of_objects.write(c, turn.bound->stream.objects(), turn.frame.objects);
+  const bool labels_objects = first.stream.labels_objects();
+  GuessArrays people(cameras, frames.person_slots());
+  GuessArrays objects(cameras, labels_objects ? frames.object_slots() : 0);
+  turns.on_settled = [&](const Turns::Turn& turn, int c) {
+    people.write(c, turn.bound->stream.people(), turn.frame.people);
+    if (labels_objects) objects.write(c, turn.bound->stream.objects(), turn.frame.objects);
   };
   turns.run_and_warn(owner);
-  return py::make_tuple(turns.news(owner.results), of_people.labels, of_people.confidences,
-                        of_people.target_array(owner.results), of_objects.labels,
-                        of_objects.confidences);
+  return turns.news(owner.results, "BatchUpdate", people.labels, people.confidences,
+                    people.target_array(owner.results), objects.labels, objects.confidences);
 }
 
 }  // namespace geovis::bindings

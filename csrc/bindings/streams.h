@@ -22,6 +22,7 @@ struct BoundStream {
   py::object push(py::handle frame);
   py::object guesses();
   py::object close();
+  py::object update(News& news) { return owner->results.update(stream, newest, news); }
   // The text of the problem that was last told, or None.
   py::object problem() const;
 
@@ -30,6 +31,7 @@ struct BoundStream {
   const std::shared_ptr<BoundEngine> owner;
   Stream stream;
   FrameReader reader;
+  Guesses newest;
   const std::string name;
   std::string explanation;
 };
@@ -37,7 +39,6 @@ struct BoundStream {
 // Each of these is one batched step. `streams` are Python's, and _engine.pyi has the results.
 py::dict push_all(BoundEngine& owner, const py::list& streams, const py::list& frames);
 py::object step(BoundEngine& owner, const py::list& streams, py::handle frames);
-py::tuple step_arrays(BoundEngine& owner, const py::list& streams, const Times& times,
-                      const py::tuple& people, const py::tuple& objects);
+py::object step_arrays(BoundEngine& owner, const py::list& streams, const py::tuple& fields);
 
 }  // namespace geovis::bindings

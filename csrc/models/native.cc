@@ -22,6 +22,7 @@ class CpuNetwork final : public Network {
       : model_(std::move(model)), store_(std::move(store)), weights_(weights) {}
 
   int state_width() const override { return model_.state_width(); }
+  bool skips_object_scores() const override { return true; }
 
   // Small weights stay in the cache, so the rows should too; large ones must be read seldom.
   int preferred_rows() const override { return std::clamp<size_t>(weights_ / 2048, 120, 1024); }

@@ -3,7 +3,8 @@
 namespace geovis {
 namespace {
 
-constexpr size_t kBlockBytes = 1 << 18;
+// Blocks double from the first size to the last, which fills huge pages.
+constexpr size_t kFirstBlock = 1 << 16, kLargestBlock = 1 << 22;
 
 }  // namespace
 
@@ -12,8 +13,10 @@ Slot Arena::take(size_t bytes) {
   std::vector<Slot>& free = free_[bytes];
   if (free.empty()) {
     const size_t stride = (bytes + kCacheLine - 1) / kCacheLine * kCacheLine;
-    const size_t width = network_ ? network_->state_width() : 0;
-    const size_t count = std::max<size_t>(kBlockBytes / (stride + width * sizeof(float)), 1);
+    const size_t width = state_width_;
+    const size_t count = std::max<size_t>(
+        std::clamp(taken_, kFirstBlock, kLargestBlock) / std::max(stride, state_bytes()), 1);
+    taken_ += count * stride;
     char* const memory = reinterpret_cast<char*>(
         blocks_.emplace_back(host_memory(count * stride / sizeof(float))).get());
     float* const states =

@@ -18,15 +18,19 @@ struct Slot {
 class Arena {
  public:
   // Without a network, slots have no state.
-  explicit Arena(const Network* network = nullptr) : network_(network) {}
+  explicit Arena(const Network* network = nullptr)
+      : network_(network), state_width_(network ? network->state_width() : 0) {}
 
+  size_t state_bytes() const { return state_width_ * sizeof(float); }
   // Uninitialised. Any thread may call these.
   Slot take(size_t bytes);
   void give_back(Slot slot, size_t bytes);
 
  private:
   const Network* const network_;
+  const size_t state_width_;
   std::mutex mutex_;
+  size_t taken_ = 0;  // bytes
   std::vector<std::shared_ptr<float>> blocks_;
   std::map<size_t, std::vector<Slot>> free_;  // by size
 };
@@ -51,5 +55,11 @@ class SlotCutter {
 };
 
 constexpr size_t kCacheLine = 64;
+
+inline void fetch(const void* memory, size_t bytes) {
+  for (size_t at = 0; at < bytes; at += kCacheLine)
+    __builtin_prefetch(static_cast<const char*>(memory) + at);
+  asm volatile("");  // GCC drops a function that only prefetches
+}
 
 }  // namespace geovis

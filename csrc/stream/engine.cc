@@ -46,10 +46,14 @@ void Engine::push_on_this_thread(Round& round, int begin, int end) {
   std::unique_ptr<Workspace> workspace = for_pushes_.lend();
   const Overflow overflow = overflow_into(*workspace);
   Buffer<std::pair<Stream*, int>>& waiting = workspace->waiting;
+  Frame frames[2];
+  Stream* next = begin < end ? round.turn(begin, frames[begin % 2]) : nullptr;
   for (int index = begin; index < end; ++index) {
-    Frame frame;
-    if (Stream* const stream = round.turn(index, frame)) {
-      stream->take(frame, workspace->scene, workspace->batch, overflow);
+    Stream* const stream = next;
+    next = index + 1 < end ? round.turn(index + 1, frames[(index + 1) % 2]) : nullptr;
+    if (next) next->fetch_slots();
+    if (stream) {
+      stream->take(frames[index % 2], workspace->scene, workspace->batch, overflow);
       *waiting.add(1) = {stream, index};
     }
     if (index + 1 < end && workspace->batch.size() < overflow.rows) continue;

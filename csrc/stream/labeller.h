@@ -84,6 +84,8 @@ class Labeller {
   // Later moments start a new segment, but know the last label.
   void finish(double end, Report report);
   Guess guess(bool with_next_label) const;
+  // The time of the oldest moment that is not yet final.
+  double open_since() const { return pending_ ? moments_[pending_ - 1].time : kInfinity; }
   // True if a moment that is not yet final may have a candidate of that step.
   bool waits_on(int64_t step) const { return pending_ && moments_[pending_ - 1].step <= step; }
 

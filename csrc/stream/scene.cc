@@ -40,7 +40,7 @@ void Scene::begin(size_t most_members) {
 }
 
 void Scene::step(const Setting& setting, int64_t step, double time, Batch& batch) {
-  const auto& [spec, kernels, body, picture, lets_objects_rest] = setting;
+  const auto& [spec, kernels, body, picture, lets_objects_rest, state_bytes] = setting;
   kernels.step_people(members_.begin(), people_, body.roles, picture.y / 5, spec.reach,
                       outlines_.begin());
   kernels.step_objects(members_.begin() + people_, size_ - people_, spec.reach,
@@ -97,6 +97,7 @@ void Scene::append_rows(const Setting& setting, int first, int count, int64_t st
     // The first moment reaches back to the first sighting, which may lie between two steps.
     sources[m] = {&track, step, std::exchange(track.begins, false) ? track.first_seen : time};
     track.last_row = step;
+    fetch(track.slot.state, setting.state_bytes);
     if (width) std::copy_n(track.appearance, width, rows.appearance.add(width));
   }
 }

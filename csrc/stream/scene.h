@@ -15,6 +15,7 @@ class Scene {
     const Body& body;
     Point picture;
     bool lets_objects_rest;
+    size_t state_bytes;
   };
 
   void begin(size_t most_members);

@@ -91,6 +91,12 @@ void Stream::take(const Frame& frame, Scene& scene, Batch& batch, const Overflow
   }
 }
 
+void Stream::fetch_slots() const {
+  for (const Roster::Entry& person : people_.known) fetch(person.track.get(), person_bytes_);
+  for (const Roster::Entry& object : objects_.known) fetch(object.track.get(), object_bytes_);
+  for (const Track::Owned& zone : zones_) fetch(zone.get(), sizeof(Track));
+}
+
 void Stream::close() {
   for (Roster* roster : {&people_, &objects_}) depart(*roster, [](const Track&) { return true; });
   closed_ = true;
@@ -105,6 +111,9 @@ void Stream::settle(int64_t decoded, int64_t dropped) {
     for (const Roster::Entry& entry : roster->known) settle(*entry.track);
     for (const Track::Owned& track : roster->departed) settle(*track);
   }
+  settled_ = time_;
+  for (const Roster::Entry& person : people_.known)
+    settled_ = std::min(settled_, person->open_since());
 
   const auto free_if = [&](Roster& roster, auto unwanted) {
     std::vector<Track::Owned>& tracks = roster.departed;
@@ -325,8 +334,9 @@ void Stream::run_step(int64_t step, double at, Scene& scene, Batch& batch) {
   }
   if (scene.empty()) return;
   for (const Track::Owned& zone : zones_) scene.add(*zone, zone->latest.pose, step, 0);
-  scene.step({context_.features, context_.kernels, *body_, size_, context_.people != nullptr}, step,
-             at, batch);
+  scene.step({context_.features, context_.kernels, *body_, size_, context_.people != nullptr,
+              context_.arena.state_bytes()},
+             step, at, batch);
   batch.labels_objects |= labels_objects();
 }
 

@@ -47,6 +47,8 @@ class Stream {
   void check(const Frame& frame) const;
   // `frame` must have passed `check`. The batch's rows refer to this stream's tracks.
   void take(const Frame& frame, Scene& scene, Batch& batch, const Overflow& overflow = {});
+  // Asks for its tracks' memory ahead of `take`: with hundreds of streams, it has left the cache.
+  void fetch_slots() const;
   // Ends every track.
   void close();
   // Makes final what has fallen due, and frees departed tracks. Rows before the step `decoded` have
@@ -54,6 +56,8 @@ class Stream {
   void settle(int64_t decoded = kAllSteps, int64_t dropped = kAllSteps);
 
   double time() const { return time_; }
+  // Of a live stream: each start and end of a person's segment before this time is in the news.
+  double settled() const { return settled_; }
   int64_t next_step() const { return next_step_; }
   int64_t untracked() const { return untracked_; }
   bool labels_objects() const { return context_.objects; }
@@ -82,7 +86,7 @@ class Stream {
   const Context context_;
   Roster people_, objects_;
   std::vector<Track::Owned> zones_;
-  double first_time_ = 0, time_ = kNever, time_before_ = kNever;
+  double first_time_ = 0, time_ = kNever, time_before_ = kNever, settled_ = kNever;
   int64_t next_step_ = 0, frames_ = 0, untracked_ = 0;
   bool closed_ = false;
 
@@ -92,6 +96,8 @@ class Stream {
   FrameCheck check_;
   Checkup checkup_;
   const TrackShape person_shape_, object_shape_;
+  const size_t person_bytes_ = Track::bytes(person_shape_),
+               object_bytes_ = Track::bytes(object_shape_);
 };
 
 }  // namespace geovis

@@ -11,6 +11,7 @@ using rules::kTimeTolerance;
 
 // What still passes for the same person. Lengths are in torsos.
 constexpr float kPlace = 0.6f, kPlaceInSecond = 0.4f, kLongestGuess = 1.5f;  // the last in seconds
+constexpr float kLeastWay = 0.7f;  // of the way that a walker would have gone
 constexpr float kPose = 0.5f, kSizeRatio = 1.4f;
 constexpr float kStill = 0.15f;  // drift
 constexpr float kDouble = 0.3f;
@@ -44,6 +45,7 @@ struct Figure {
 struct Difference {
   Point shift{kMissing, kMissing};
   float pose = kMissing;
+  float growth = kMissing;  // the log of the ratio of their spreads
 };
 
 Difference compare(const Figure& old, const Figure& now, int joints) {
@@ -52,29 +54,39 @@ Difference compare(const Figure& old, const Figure& now, int joints) {
   const Pose before = old.track->latest.pose, after = now.track->latest.pose;
   const auto [shift, shared] = mean_move(before, after, joints);
   if (shared < std::min(3, joints)) return {};
-  float apart = 0;
-  for (int j = 0; j < joints; ++j) {
-    if (const Point rest = after[j] - before[j] - shift; rest.visible()) apart += rest.length();
-  }
-  return {shift * (1 / old.torso), apart / shared / old.torso};
+  const auto each_shared = [&](auto visit) {
+    for (int j = 0; j < joints; ++j) {
+      if ((after[j] - before[j]).visible()) visit(before[j], after[j] - shift);
+    }
+  };
+  Point centre;
+  each_shared([&, share = 1.f / shared](Point a, Point) { centre += a * share; });
+  float apart = 0, old_spread = 0, spread = 0;
+  each_shared([&](Point a, Point b) {
+    apart += (b - a).length(), old_spread += (a - centre).length(), spread += (b - centre).length();
+  });
+  return {shift * (1 / old.torso), apart / shared / old.torso, std::log(spread / old_spread)};
 }
 
 bool upright(Point upwards) { return -upwards.y > std::abs(upwards.x); }
 
 // Up to 1 if `now` may be `old`.
 float misfit(const Figure& old, const Figure& now, const Body& body, double rate) {
-  const auto [shift, pose] = compare(old, now, body.roles.joints);
+  const auto [shift, pose, spreading] = compare(old, now, body.roles.joints);
   if (!shift.visible()) return kInfinity;
   const float gap = now.track->latest.time - old.track->latest.time;
   const Point drift = old.track->motion.drift * (1 / old.torso);
   if (gap > rules::kPersonMemory + kTimeTolerance && drift.length() > kStill) return kInfinity;
 
-  // They may have stopped, or gone on as they went.
+  // They went on, or stopped on the way. Whoever is seen much later at the very spot where a walker
+  // vanished has come in by the same door.
   const float guessed = std::min(gap, kLongestGuess);
   const Point way = drift * (static_cast<float>(rate) / 3 * guessed);
-  const float along = std::clamp(shift.dot(way) / (way.squared() + 1e-6f), 0.f, 1.f);
+  const float along = std::clamp(shift.dot(way) / (way.squared() + 1e-6f),
+                                 std::clamp(gap - 0.75f, 0.f, kLeastWay), 1.f);
   const float place = (shift - way * along).length() / (kPlace + kPlaceInSecond * guessed);
-  const float growth = now.torso > 0 ? std::abs(std::log(now.torso / old.torso)) : 0;
+  // One frame's bones are a rough measure, and a spread changes with the pose.
+  const float growth = std::fmin(std::abs(std::log(now.torso / old.torso)), std::abs(spreading));
   const float ordinary = std::max({place, pose / kPose, growth / std::log(kSizeRatio)});
 
   // Trackers lose a box that turns from tall to wide.
@@ -164,8 +176,8 @@ void place_newcomers(Roster& people, const Body& body, double time, int64_t next
     const Figure &now = newcomers[n], *const old = favourites[n];
     Track* track = now.track;
     const auto doubled = [&](const Figure& other) {
-      const auto [shift, pose] = compare(other, now, body.roles.joints);
-      return shift.length() + pose <= kDouble;
+      const Difference difference = compare(other, now, body.roles.joints);
+      return difference.shift.length() + difference.pose <= kDouble;
     };
     if (now.clear() && old->clear() && old->best == now.best) {
       hand_over(people, *(track = old->track), *now.track, next_step, appearance);

@@ -19,17 +19,22 @@ Track::Track(const TrackShape& shape, SlotCutter& cutter) {
   appearance = cutter.cut<float>(shape.appearance);
 }
 
-Track::Owned Track::make(Arena& arena, const TrackShape& shape, const Id& id, double time,
-                         News& news) {
+size_t Track::bytes(const TrackShape& shape) {
   SlotCutter measure;
   static_cast<void>(Track(shape, measure));
-  const Slot slot = arena.take(measure.used());
-  std::memset(slot.memory, 0, measure.used());
+  return measure.used();
+}
+
+Track::Owned Track::make(Arena& arena, const TrackShape& shape, const Id& id, double time,
+                         News& news) {
+  const size_t size = bytes(shape);
+  const Slot slot = arena.take(size);
+  std::memset(slot.memory, 0, size);
   SlotCutter cutter(slot.memory);
   Owned track(new (slot.memory) Track(shape, cutter));
   track->slot = slot;
   track->arena_ = &arena;
-  track->bytes_ = measure.used();
+  track->bytes_ = size;
   track->news_ = &news;
   track->who.id = id;
   track->first_seen = time;

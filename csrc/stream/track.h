@@ -29,6 +29,7 @@ class Track {
   };
   using Owned = std::unique_ptr<Track, Free>;
 
+  static size_t bytes(const TrackShape& shape);
   static Owned make(Arena& arena, const TrackShape& shape, const Id& id, double time, News& news);
 
   struct Sample {
@@ -57,6 +58,10 @@ class Track {
   // Call once its rows are decoded: makes final what has fallen due by `step`.
   void settle(int64_t step);
   Guess guess(bool with_next_label) const;
+  // For a settled track with labels: no segment of its will yet start or end before this time.
+  double open_since() const {
+    return std::min(begins ? first_seen : labeller_->open_since(), latest.time);
+  }
   bool waits_on(int64_t step) const { return labeller_ && labeller_->waits_on(step); }
 
  private:

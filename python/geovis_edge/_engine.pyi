@@ -9,12 +9,11 @@ from geovis_edge.data.frame import Frame, Id
 from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.data.timeline import Segment
 from geovis_edge.data.tracks import Tracks
-from geovis_edge.data.update import News, Update
+from geovis_edge.data.update import BatchUpdate, News, Update
 from geovis_edge.runtime.card import Decoding, Features
 from geovis_edge.runtime.stream import Stream as _Stream
 
 _Floats = NDArray[np.float32]
-_Rows = tuple[NDArray[Any] | None, ...]
 _Arrays = dict[str, NDArray[Any]]
 
 KEYPOINT_FEATURES: int
@@ -95,10 +94,7 @@ class Engine:
     ) -> None: ...
     def push(self, streams: list[_Stream], frames: list[Frame], /) -> dict[_Stream, Update]: ...
     def step(self, streams: list[_Stream], frames: list[Frame] | Chunk, /) -> News: ...
-    # Rows are ids, values and appearance, and for objects names. It gives BatchUpdate's arrays.
-    def step_arrays(
-        self, streams: list[_Stream], times: NDArray[Any], people: _Rows, objects: _Rows, /
-    ) -> tuple[News, Any, Any, Any, Any, Any]: ...
+    def step_arrays(self, streams: list[_Stream], fields: tuple[Any, ...], /) -> BatchUpdate: ...
     # With the segments come a problem, and whether none of them is to be trusted.
     def recognize(
         self, camera: Camera, tracks: Tracks, object_labels: bool, /

@@ -64,6 +64,10 @@ def test_any_pushes_give_whole_segments_equal_to_recognize(live, frames, script)
         assert stream.problem
     started = [segment for update in updates for segment in update.started]
     assert spans(started) == spans(replace(segment, end=None) for segment in timeline)
+    for before, update in pairwise(updates):
+        people = (s for s in update.started + update.ended if s.entity == "person")
+        assert all(before.settled <= (s.start if s.end is None else s.end) for s in people)
+        assert before.settled <= update.settled <= update.time
     assert all(math.isfinite(g.confidence) for u in updates for g in u.people.values())
 
 

@@ -83,7 +83,7 @@ def test_a_refused_camera_holds_up_no_other(recognizer, cameras):
 @pytest.mark.parametrize(
     ("index", "change", "message"),
     [
-        (0, lambda a: a[:3], r"times must have the shape \(4,\)"),
+        (0, lambda a: a[:3], r"times must be numbers of the shape \(4,\)"),
         (0, lambda a: (a + 1.8e9).astype("f4"), "float64"),
         (1, lambda a: a[:, :2], r"keypoints must have the shape \(4, 5, joints, 2 or 3\)"),
         (1, lambda a: a[:, :, :14], '14 keypoints, but skeleton "coco17"'),

@@ -25,6 +25,7 @@ def test_a_segment_starts_open_and_within_the_delay(recognizer, stream, frames):
     updates = play(stream, frames)
     started = [(update.time, segment) for update in updates for segment in update.started]
     assert recognizer.delay == 0.8
+    assert all(update.time - update.settled <= recognizer.delay for update in updates)
     assert all(s.end is None and 0 <= now - s.start <= recognizer.delay for now, s in started)
     assert spans(s for _, s in started) == spans(replace(s, end=None) for s in ended(updates))
 

@@ -71,6 +71,13 @@ def test_a_tracker_may_show_both_ids_for_half_a_second(recognizer, frames, both,
     assert identities(recognizer, shown) == {("a", None), ("b", first_id)}
 
 
+@pytest.mark.parametrize(("place", "first_id"), [(0, None), (700, "a")])
+def test_a_walker_is_looked_for_further_along(recognizer, frames, place, first_id):
+    walk = [still(frames, n / 10, (n + 1) / 10, a=40 * (n - 29))[0] for n in range(30)]
+    shown = walk + still(frames, 5, 8, b=place)
+    assert identities(recognizer, shown) == {("a", None), ("b", first_id)}
+
+
 def test_a_new_id_may_lie_where_the_old_one_stood(recognizer, frames):
     pose = frames[0].keypoints[:1].copy()
     feet = pose[0, 15, :2].copy()

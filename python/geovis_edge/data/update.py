@@ -30,6 +30,8 @@ class Update(msgspec.Struct, frozen=True, gc=False):
     ended: list[Segment]
     labels: tuple[str, ...] = ()
     """All that the model can say of a person."""
+    settled: float | None = None
+    """Each start and end of a person's segment before this time has been told."""
 
 
 class ByCamera(dict[int, list[Segment]]):
@@ -48,6 +50,8 @@ class News(msgspec.Struct, frozen=True, eq=False):
     """These cameras are as they were. The others have stepped."""
     problems: dict[int, str | None]
     """Each `Stream.problem` that changed."""
+    settled: list[float]
+    """As `Update.settled`, for every camera."""
 
 
 class BatchUpdate(News, frozen=True, eq=False):
