@@ -57,6 +57,7 @@ def fill(path: Path, cameras: int, events: int, first: float) -> None:
 
 def requests(first: float) -> dict[str, str]:
     first_day = f"after={first:.0f}&before={first + DAY:.0f}"
+    first_week = f"before={first + 7 * DAY:.0f}"
     return {
         "The page": "/",
         "`/healthz`": "/healthz",
@@ -81,7 +82,7 @@ def requests(first: float) -> dict[str, str]:
         "The same, each hour and rule": "/api/counts?tz=Asia/Kolkata&per=hour&by=rule",
         "The same, each hour of one camera": "/api/counts?tz=Asia/Kolkata&per=hour&camera=0",
         "The same, each hour of one day, by all three": f"/api/counts?per=hour&{first_day}",
-        "The same, each hour of the month, by all three": "/api/counts?per=hour",
+        "The same, each hour of a week, by all three": f"/api/counts?per=hour&{first_week}",
         "The same, totals": "/api/counts?per=all",
     }
 

@@ -26,7 +26,8 @@ PLACES = {
 
 
 @pytest.fixture
-def store(tmp_path):
+def store(tmp_path, monkeypatch):
+    monkeypatch.setattr("geovis_edge.serve.history.counts._PART_BYTES", 1200)
     with closing(Store(tmp_path / "events.db")) as store:
         yield store
 

@@ -13,7 +13,7 @@ from math import ceil, floor
 from typing import Any, Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, json
 from numpy.typing import NDArray
 
 from geovis_edge.errors import InputError
@@ -21,7 +21,8 @@ from geovis_edge.serve.history.filters import Filter, time_zone
 
 MOST_ROWS = 250_000
 _ENTRY = np.dtype([("kind", "<u4"), ("quarter", "<i4"), ("milliseconds", "<u4")])
-_PART_BYTES = 330 * _ENTRY.itemsize  # Adding an entry then rewrites one page.
+# Adding an entry rewrites its part. But reading waits for the cameras' turn at each row.
+_PART_BYTES = 4096 * _ENTRY.itemsize
 _QUARTER, _HOUR, _DAY = 900, 4, 96  # In seconds, and then in quarters.
 _GROUPS = ("camera", "rule", "target")
 
@@ -88,11 +89,11 @@ def count(database: sqlite3.Connection, query: CountQuery) -> list[Count]:
     ).fetchall()
     entries = np.frombuffer(b"".join([data for _, data in parts]), _ENTRY)
     names, group_of_kind = _groups(database, query)
-    groups, quarters = group_of_kind[entries["kind"]], entries["quarter"]
+    groups = group_of_kind[entries["kind"]]
+    quarters, milliseconds = entries["quarter"], entries["milliseconds"]
     wanted = (groups >= 0) & (quarters >= first) & (quarters <= last)
-    groups, quarters, milliseconds = (
-        a[wanted] for a in (groups, quarters, entries["milliseconds"])
-    )
+    if not wanted.all():
+        groups, quarters, milliseconds = (a[wanted] for a in (groups, quarters, milliseconds))
     if not len(groups):
         return []
     if query.per == "all":
@@ -129,11 +130,15 @@ def _groups(
     by = {key.strip() for key in query.by.split(",")} - {""}
     if unknown := by.difference(_GROUPS):
         raise InputError(f'by may list {", ".join(_GROUPS)}, but has "{min(unknown)}".')
-    columns = ", ".join(key if key in by else "NULL" for key in _GROUPS)
-    kinds = database.execute(
-        f"SELECT kind, {columns} FROM {query.kinds()} ORDER BY 2, 3, 4", query.names()
-    ).fetchall()
-    [(newest,)] = database.execute("SELECT ifnull(max(kind), 0) FROM kinds")
+    columns = ", ".join(
+        f"{key if key in by else 'NULL'} AS {a}" for key, a in zip(_GROUPS, "abc", strict=True)
+    )
+    [(newest, as_one_row)] = database.execute(
+        "SELECT (SELECT ifnull(max(kind), 0) FROM kinds), json_group_array(json_array(k, a, b, c))"
+        f" FROM (SELECT kind AS k, {columns} FROM {query.kinds()} ORDER BY a, b, c)",
+        query.names(),
+    )
+    kinds = json.decode(as_one_row, type=list[tuple[Any, ...]])
     numbers: dict[tuple[Any, ...], int] = {}
     group_of_kind = np.full(newest + 1, -1, np.int32)
     group_of_kind[[row[0] for row in kinds]] = [
