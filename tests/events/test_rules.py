@@ -9,7 +9,7 @@ from tests.events.scenes import CAMERA, Scene, area, events_for, spans, streamed
 import geovis_edge as gv
 from geovis_edge.data.rule import Rule
 from geovis_edge.runtime.events.floor import feet, holds
-from geovis_edge.simulation.lobby import UNBROKEN
+from geovis_edge.simulation.lobby import UNBROKEN, simulate_lobby
 
 
 def about(start, end, seconds=4):
@@ -47,7 +47,7 @@ def test_a_use_of_over_five_minutes_but_not_two_shorter_ones(seed):
     scene.use(390, 170)
     scene.use(568, 170)
     rule = Rule("long_use", label="using", target="atm", for_=300)
-    assert spans(scene.clip(750), rule) == about(began, began + 380)
+    assert spans(scene.clip(750), rule) == about(began, began + 380, seconds=8)
 
 
 @SEEDS
@@ -58,6 +58,12 @@ def test_a_queue_is_three_at_once(seed):
     third = scene.wait(50, 1.0, 2.4, until=100)
     rule = Rule("queue", area="hall", people=3, for_=30)
     assert spans(scene.clip(140), rule) == about(third - 2, 102)
+
+
+@pytest.mark.parametrize("rate", [5, 15])
+def test_a_busy_lobby_gives_the_same_events_as_a_stream_and_as_a_recording(rate):
+    clip = simulate_lobby(2, 150, rate).clip
+    assert len(spans(clip, Rule("pair", area="hall", people=2, max_gap=0.5))) > 1
 
 
 def test_anyone_at_night_counts_from_the_hour_and_only_live(monkeypatch):

@@ -76,6 +76,15 @@ def test_two_people_in_turn_are_two_visits(evidence):
     assert spans(using(1, 0, 10), evidence, using(2, 12, 20)) == [(0, 10), (12, 20)]
 
 
+def test_a_continued_id_keeps_its_visit_unless_one_walked_off_and_the_other_up():
+    def heir(segment):
+        return msgspec.structs.replace(segment, first_id=1)
+
+    back = [heir(doing("walking", 2, 12, 13)), heir(using(2, 13, 20))]
+    assert spans(using(1, 0, 10), *back) == [(0, 20)]
+    assert spans(using(1, 0, 10), doing("walking", 1, 10, 11.5), *back) == [(0, 10), (13, 20)]
+
+
 def test_a_flicker_in_the_queue_neither_counts_nor_steals_the_visit():
     queue = [doing("standing", 2, 0, 9), using(2, 9, 10.5), doing("standing", 2, 10.5, 30)]
     (event,) = visits(using(1, 0, 10), using(3, 11, 20), *queue)

@@ -130,8 +130,8 @@ class Events:
             self._note_uses(update.ended)
         if self._timed:
             self._read_clock(now)
-        # Only when a stream forgets an absent person does it tell when they left.
-        settled = getattr(update, "settled", None)
+        # At the latest when it forgets an absent person, a stream tells when they left.
+        settled = update.settled
         self._settle(now - PERSON_MEMORY - self._delay if settled is None else min(settled, now))
         return self._hand_over()
 

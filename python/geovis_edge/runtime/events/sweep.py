@@ -37,7 +37,7 @@ class Sweep:
         self._present: dict[str, Presence] = {}
         self._running: list[Run] = []
         self._areas: dict[str, frozenset[str]] = {}
-        self._waiting: list[tuple[float, int, int, Callable[[], None]]] = []
+        self._waiting: list[tuple[float, int, str, int, Callable[[], None]]] = []
         self._arrivals = count()
         wants_falls = recent is not None and any(FALLEN in rule.labels for rule in rules)
         self._falls = Falls(recent, self._consider, self._later) if recent and wants_falls else None
@@ -51,7 +51,7 @@ class Sweep:
             if run is None:
                 run = Run(self._presence(segment), segment.label, segment.target, segment.start)
                 run.person.newest_start, run.person.until = run.start, inf
-                self._at(run.start, _START, partial(self._begin, run))
+                self._at(run.start, _START, key[0], partial(self._begin, run))
             run.confidence = segment.confidence
             if segment.end is None:
                 self.open[key] = run
@@ -60,17 +60,17 @@ class Sweep:
 
     def move(self, time: float, name: str, areas: frozenset[str]) -> None:
         """Take the areas in which an id stands from `time` on."""
-        self._at(time, _PLACE, partial(self._place, time, name, areas))
+        self._at(time, _PLACE, name, partial(self._place, time, name, areas))
 
     def set_hours(self, time: float, rule: Visits, within: bool) -> None:
         """Take the time at which a rule's hours begin or end."""
-        self._at(time, _PLACE, partial(self._switch, time, rule, within))
+        self._at(time, _PLACE, "", partial(self._switch, time, rule, within))
 
     def settle(self, known: float) -> None:
         """Advance to `known`, up to which everything has been told, and a handover beyond."""
         waiting = self._waiting
         while waiting and waiting[0][0] <= known:
-            time, _, _, change = heapq.heappop(waiting)
+            time, *_, change = heapq.heappop(waiting)
             self._advance(time)
             change()
         self._advance(known)
@@ -98,13 +98,14 @@ class Sweep:
         if run.is_last:
             run.person.until = end
         order = _END if end > run.start else _START
-        self._at(end, order, partial(self._end, run))
+        self._at(end, order, str(run.person.id), partial(self._end, run))
 
-    def _at(self, time: float, order: int, change: Callable[[], None]) -> None:
-        heapq.heappush(self._waiting, (time, order, next(self._arrivals), change))
+    def _at(self, time: float, order: int, name: str, change: Callable[[], None]) -> None:
+        """The id breaks ties, since a stream tells of people in another order than a recording."""
+        heapq.heappush(self._waiting, (time, order, name, next(self._arrivals), change))
 
     def _later(self, time: float, change: Callable[[], None]) -> None:
-        self._at(time, _PLACE, change)
+        self._at(time, _PLACE, "", change)
 
     def _advance(self, known: float) -> None:
         for rule in self.rules:

@@ -35,6 +35,12 @@ class _Visit:
         """Seconds so far, without the gaps."""
         return self._held + (now - self._changed if self.open else 0)
 
+    def is_own(self, person: Presence) -> bool:
+        """At a door, a stream can take someone who comes for the one who has just left."""
+        if self.key[0] is not None and self.walked_off and person.has_walked:
+            return any(str(other.id) == str(person.id) for other in self.people)
+        return any(other.who == person.who for other in self.people)
+
     def add(self, run: Run, now: float) -> None:
         self._held, self._changed = self.held(now), now
         self.open[run], self.walked_off = now, False
@@ -97,7 +103,7 @@ class Visits:
 
     def note_walk(self, walk: Run) -> None:
         for visit in self.current:
-            if visit.people[-1] is walk.person and visit.end <= walk.start + TIME_TOLERANCE:
+            if visit.people[-1].who == walk.person.who and visit.end <= walk.start + TIME_TOLERANCE:
                 visit.walked_off = True
 
     def advance(self, known: float, now: float, started: list[Event], over: list[Event]) -> None:
@@ -126,7 +132,7 @@ class Visits:
         person = run.person
         possible = [visit for visit in self.current if visit.key == key]
         if self.rule.people == 1:
-            own = [v for v in possible if any(other.who == person.who for other in v.people)]
+            own = [v for v in possible if v.is_own(person)]
             possible = own or [
                 visit
                 for visit in possible

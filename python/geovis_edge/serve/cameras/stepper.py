@@ -88,7 +88,8 @@ class Stepper:
             if n in news.refused:
                 camera.refuse(news.refused[n])
             else:
-                camera.decided(frame, Update(frame.time, {}, {}, news.started[n], news.ended[n]))
+                told = news.started[n], news.ended[n]
+                camera.decided(frame, Update(frame.time, {}, {}, *told, settled=news.settled[n]))
                 self._observe_latency(time.monotonic() - camera.arrival)
 
     def _tend(self, now: float) -> None:
