@@ -75,7 +75,7 @@ def streamed(clip, events, before_each=lambda _: None):
         before_each(frame)
         found += events.push(stream.push(frame), frame)
     found += events.push(stream.close()) + events.close()
-    return sorted(found, key=lambda event: (event.start, event.rule))
+    return sorted(found, key=lambda event: (event.start, event.rule, event.end))
 
 
 def spans(clip, rule):

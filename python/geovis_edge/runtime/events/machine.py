@@ -259,7 +259,7 @@ class Events:
     def _hand_over(self) -> list[Event]:
         sweep = self._sweep
         self.started, over, sweep.started, sweep.over = sweep.started, sweep.over, [], []
-        over.sort(key=lambda event: (event.start, event.rule))
+        over.sort(key=lambda event: (event.start, event.rule, event.end))
         return over
 
     def _note_uses(self, ended: Sequence[Segment]) -> None:

@@ -23,7 +23,8 @@ class _Visit:
         self.id = 0
         self.open: dict[Run, float] = {}
         self.people: deque[Presence] = deque(maxlen=_MOST_IDS)
-        self.walked_off = False
+        self.walked_off: Presence | None = None
+        """The id that was first seen walking after the visit's last piece."""
         self._held, self._changed = 0.0, start
         self._weight = self._weighted_confidence = 0.0
 
@@ -37,13 +38,13 @@ class _Visit:
 
     def is_own(self, person: Presence) -> bool:
         """At a door, a stream can take someone who comes for the one who has just left."""
-        if self.key[0] is not None and self.walked_off and person.has_walked:
+        if self.key[0] is not None and self.walked_off not in (None, person) and person.has_walked:
             return any(str(other.id) == str(person.id) for other in self.people)
         return any(other.who == person.who for other in self.people)
 
     def add(self, run: Run, now: float) -> None:
         self._held, self._changed = self.held(now), now
-        self.open[run], self.walked_off = now, False
+        self.open[run], self.walked_off = now, None
         if run.person not in self.people:
             self.people.append(run.person)
 
@@ -104,7 +105,7 @@ class Visits:
     def note_walk(self, walk: Run) -> None:
         for visit in self.current:
             if visit.people[-1].who == walk.person.who and visit.end <= walk.start + TIME_TOLERANCE:
-                visit.walked_off = True
+                visit.walked_off = visit.walked_off or walk.person
 
     def advance(self, known: float, now: float, started: list[Event], over: list[Event]) -> None:
         """Move on to the time `known`, and add the events that start or end by then."""
