@@ -64,11 +64,11 @@ class Contest:
         self._peers = list(peers_for(self.model, live, self._samples() if reduced_peers else ()))
 
     def recognizers(self, variants: bool) -> dict[str, gv.Recognizer]:
-        """The default, and with `variants` the back end's other precisions."""
+        """The default, the fastest precision if that has not passed, and with `variants` all."""
         card, source, backend = self.model.card, self.model.source, self._backend
         default = gv.Recognizer(source, backend)
         found = {f"geovis {backend} {default.precision}": default}
-        for name in cpu.precisions(card) if card.native and variants else ():
+        for name in cpu.precisions(card)[: None if variants else 1] if card.native else ():
             note = "" if name in card.precisions else ", not passed"
             if name != default.precision:
                 found[f"geovis cpu {name}{note}"] = gv.Recognizer(source, backend, precision=name)
