@@ -142,7 +142,7 @@ def test_an_external_network_gets_padded_tensors_and_keeps_its_state(cuda):
         for name, values in zip(Outputs._fields, graph.run(None, inputs), strict=True):
             view(name)[...] = values
 
-    network = cuda.external_network(run, card.features, card.state_width, 512)
+    network = cuda.external_network(run, card.features, card.state_width, 512, [], None)
     external = gv.Recognizer(backend="onnxruntime")
     external._engine = _engine.Engine(card.features, card.decoding, network, 1)
     frames = coming_and_going(1)

@@ -32,10 +32,10 @@ class TensorRT:
         self.builds, self.contexts, self.calls = [], [], []
         self.driver = 0
         """An engine from another one does not load."""
-        self.most_rows = math.inf
-        """An engine for more runs out of memory."""
-        self.faulty_profile = None
-        """Engines built meanwhile compute wrongly in this profile."""
+        self.starts = True
+        """On a driver older than its CUDA, it does not."""
+        self.faulty_build = None
+        """The engine of this number computes wrongly."""
 
     def __getattr__(self, name):
         return getattr(self.bindings, name)
@@ -112,21 +112,24 @@ class Builder:
     def build_serialized_network(self, network, config):
         trt = self._trt
         assert trt.BuilderFlag.TF32 in config._cleared
-        trt.builds.append(config._profiles)
-        if any(profile["links"][2][0] > trt.most_rows for profile in config._profiles):
-            return None
+        # With several, TensorRT before 10.8 can compute wrongly.
+        (profile,) = config._profiles
+        number = len(trt.builds)
+        trt.builds.append(profile)
         plugins = {
             node: (plugin.plugin_name, serialized(plugin))
             for node, plugin in network._plugins.items()
         }
         graph = network._graph.SerializeToString()
-        return pickle.dumps((trt.driver, graph, config._profiles, plugins, trt.faulty_profile))
+        return pickle.dumps((trt.driver, graph, profile, plugins, number))
 
 
 class Runtime:
     __slots__ = ("_trt",)
 
     def __init__(self, trt, logger):
+        if not trt.starts:
+            raise TypeError("pybind11::init(): factory function returned nullptr")
         self._trt = trt
 
     def deserialize_cuda_engine(self, serialized_engine):
@@ -135,10 +138,10 @@ class Runtime:
 
 
 class ICudaEngine:
-    __slots__ = ("_faulty", "_inputs", "_model", "_names", "_plugins", "_profiles", "_trt")
+    __slots__ = ("_inputs", "_model", "_names", "_number", "_plugins", "_profile", "_trt")
 
-    def __init__(self, trt, graph, profiles, plugins, faulty):
-        self._trt, self._profiles, self._faulty = trt, profiles, faulty
+    def __init__(self, trt, graph, profile, plugins, number):
+        self._trt, self._profile, self._number = trt, profile, number
         self._model = onnx.ModelProto.FromString(graph)
         self._plugins = {node: create(trt, *stored, "RUNTIME") for node, stored in plugins.items()}
         self._inputs = {
@@ -159,16 +162,16 @@ class ICudaEngine:
             self._trt.TensorIOMode.INPUT if name in self._inputs else self._trt.TensorIOMode.OUTPUT
         )
 
-    def create_execution_context(self, strategy):
-        assert strategy == self._trt.ExecutionContextAllocationStrategy.ON_PROFILE_CHANGE
+    def create_execution_context(self):
+        self._trt.contexts.append(self._number)
         return IExecutionContext(self)
 
 
 class IExecutionContext:
-    __slots__ = ("_addresses", "_engine", "_profile", "_run", "_shapes", "_stream")
+    __slots__ = ("_addresses", "_engine", "_run", "_shapes", "_stream")
 
     def __init__(self, engine):
-        self._engine, self._profile, self._stream = engine, 0, 0
+        self._engine, self._stream = engine, 0
         self._shapes, self._addresses = {}, {}
         plugins = {
             node: partial(self._enqueue_plugin, owned(plugin.attach_to_context(None)))
@@ -176,13 +179,8 @@ class IExecutionContext:
         }
         self._run = Interpreter(engine._model, plugins)
 
-    def set_optimization_profile_async(self, profile_index, stream_handle):
-        self._profile = profile_index
-        self._engine._trt.contexts.append(profile_index)
-        return profile_index < len(self._engine._profiles)
-
     def set_input_shape(self, name, shape):
-        least, _, most = self._engine._profiles[self._profile][name]
+        least, _, most = self._engine._profile[name]
         self._shapes = {n: self._shapes.get(n) for n in self._engine._inputs} | {name: shape}
         return all(a <= b <= c for a, b, c in zip(least, shape, most, strict=True))
 
@@ -198,12 +196,12 @@ class IExecutionContext:
 
     def execute_async_v3(self, stream_handle):
         engine, self._stream = self._engine, stream_handle
-        engine._trt.calls.append((self._profile, self._shapes["tracks"]))
+        engine._trt.calls.append((engine._number, self._shapes["tracks"]))
         values = self._run({name: self._array(name, kind) for name, kind in engine._inputs.items()})
         for name in engine._names[len(engine._inputs) :]:
             output = self._array(name, np.dtype(np.float32))
             assert (values[name].shape, values[name].dtype) == (output.shape, output.dtype)
-            output[:] = values[name] + (self._profile == engine._faulty)
+            output[:] = values[name] + (engine._number == engine._trt.faulty_build)
         return True
 
     def _array(self, name, dtype):

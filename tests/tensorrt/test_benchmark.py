@@ -13,7 +13,7 @@ def test_each_form_is_timed_on_an_engine_built_for_the_case(trt, cuda):
         for precision in ("float16", "float32")
         for form in ("", ", plugins")
     }
-    usual_grids = [profiles[0]["tracks"][1] for profiles in trt.builds]
+    usual_grids = [live["tracks"][1] for live in trt.builds[::2]]
     assert usual_grids == [[1, 32 * 8]] * 4
 
 

@@ -31,7 +31,7 @@ def test_the_back_end_takes_the_exported_engine(trt, cuda, monkeypatch):
     for frame in simulate_tabletop(3, 5, duration=0.2).tracks:
         updates = recognizer.push(dict.fromkeys(streams, frame))
     assert len(updates[streams[-1]].people) == 3
-    ((live, _),) = trt.builds
+    live, _ = trt.builds
     assert tuple(live["tracks"][1]) == trt.calls[-1][1] == (1, 320)
 
 
@@ -41,7 +41,7 @@ def test_an_engine_file_is_what_tensorrt_loads(trt, cuda, tmp_path):
 
 
 def test_a_refused_engine_leaves_no_file(trt, cuda, tmp_path):
-    trt.faulty_profile = 0
+    trt.faulty_build = 0
     with pytest.raises(gv.ModelError, match="does not reproduce"):
         export_tensorrt("lobby", tmp_path / "a.engine")
     assert not list(tmp_path.iterdir())

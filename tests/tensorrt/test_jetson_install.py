@@ -1,10 +1,14 @@
-"""No extra brings a package that would hide JetPack's."""
+"""No extra brings a package that would hide JetPack's, and cores that are off crash nothing."""
 
+import sys
 from pathlib import Path
 
 import pytest
 import tomllib
 from packaging.requirements import Requirement
+
+from geovis_edge.errors import BackendError
+from geovis_edge.runtime import onnxruntime_import
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
 LINUX = {"sys_platform": "linux", "platform_machine": "x86_64", "platform_release": "6.8.0-45"}
@@ -33,3 +37,16 @@ def test_a_jetson_keeps_its_tensorrt_onnxruntime_and_numpy(kernel):
 
 def test_a_pc_gets_both():
     assert {"tensorrt", "onnxruntime"} <= installed_on(LINUX).keys()
+
+
+def test_an_onnxruntime_that_aborts_with_cores_off_is_not_imported(tmp_path, monkeypatch):
+    files = {"online": "0-3", "present": "0-5", "onnxruntime.py": "import os; os.abort()"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(onnxruntime_import, "CORES", tmp_path)
+    monkeypatch.setattr("platform.machine", lambda: "aarch64")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.chdir(tmp_path)  # for a core dump
+    monkeypatch.delitem(sys.modules, "onnxruntime", raising=False)
+    with pytest.raises(BackendError, match="nvpmodel"):
+        onnxruntime_import.import_onnxruntime()

@@ -3,6 +3,8 @@
 
 #include <pybind11/stl.h>
 
+#include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "gpu/network.h"
@@ -14,10 +16,17 @@ namespace py = pybind11;
 
 class ExternalNetwork final : public gpu::GpuNetwork {
  public:
-  ExternalNetwork(py::function run, FeatureSpec features, int state_width, int call_rows)
+  // The most people, objects, steps and tracks that `run` takes together.
+  using Limit = std::array<int, 4>;
+
+  // A step that is within none of the limits goes to `beyond`, if there is one.
+  ExternalNetwork(py::function run, FeatureSpec features, int state_width, int call_rows,
+                  std::vector<Limit> limits, std::shared_ptr<Network> beyond)
       : GpuNetwork(std::move(features), state_width, false),
         run_(std::move(run)),
-        call_rows_(call_rows) {}
+        call_rows_(call_rows),
+        limits_(std::move(limits)),
+        beyond_(std::move(beyond)) {}
 
   int preferred_rows() const override { return call_rows_; }
 
@@ -26,6 +35,12 @@ class ExternalNetwork final : public gpu::GpuNetwork {
     // The thread whose turn it is needs the GIL, so none may wait for its own turn holding it.
     std::optional<py::gil_scoped_release> unlocked;
     if (PyGILState_Check()) unlocked.emplace();
+    const Limit sizes = gpu::Bucket::around(inputs, features_).key();
+    const auto holds = [&](const Limit& limit) {
+      return std::equal(sizes.begin(), sizes.end(), limit.begin(), std::less_equal());
+    };
+    if (beyond_ && std::none_of(limits_.begin(), limits_.end(), holds))
+      return beyond_->step(inputs, outputs, routes, scratch);
     GpuNetwork::step(inputs, outputs, routes, scratch);
   }
 
@@ -53,6 +68,8 @@ class ExternalNetwork final : public gpu::GpuNetwork {
 
   py::function run_;
   const int call_rows_;
+  const std::vector<Limit> limits_;
+  const std::shared_ptr<Network> beyond_;
 };
 
 }  // namespace geovis::bindings

@@ -91,10 +91,12 @@ PYBIND11_MODULE(_cuda, m) {
                                read_decoding(decoding));
   });
   m.def("external_network",
-        [](py::function run, py::handle features, int state_width,
-           int call_rows) -> std::shared_ptr<Network> {
+        [](py::function run, py::handle features, int state_width, int call_rows,
+           std::vector<ExternalNetwork::Limit> limits,
+           std::shared_ptr<Network> beyond) -> std::shared_ptr<Network> {
           return std::make_shared<ExternalNetwork>(std::move(run), read_features(features),
-                                                   state_width, call_rows);
+                                                   state_width, call_rows, std::move(limits),
+                                                   std::move(beyond));
         });
 
   py::class_<Stopwatch, Network, std::shared_ptr<Stopwatch>>(m, "Stopwatch", py::module_local())

@@ -5,7 +5,7 @@ import os
 from geovis_edge import _engine
 from geovis_edge.errors import BackendError
 from geovis_edge.runtime.backends.tensorrt import library
-from geovis_edge.runtime.backends.tensorrt.compiled import Compiler, GrowingEngine
+from geovis_edge.runtime.backends.tensorrt.compiled import Compiler
 from geovis_edge.runtime.card import Card
 from geovis_edge.runtime.model_file import Model
 
@@ -26,4 +26,4 @@ def precisions(card: Card) -> tuple[str, ...]:
 
 def network(model: Model, precision: str, threads: int) -> _engine.Network:
     compiler = Compiler(model, precision, os.environ.get("GEOVIS_TENSORRT_PLUGINS") != "0")
-    return compiler.network(GrowingEngine(compiler))
+    return compiler.network()

@@ -9,11 +9,14 @@ from rich.progress import Progress, TaskID
 
 from geovis_edge.errors import BackendError
 from geovis_edge.runtime.backends.tensorrt.library import logger
-from geovis_edge.runtime.backends.tensorrt.profiles import Profiles
+from geovis_edge.runtime.backends.tensorrt.profiles import Profile
 
 
-def build_plan(trt: Any, graph: ModelProto, profiles: Profiles) -> bytes:
-    """The serialised engine. Any plugins of the graph must be registered."""
+def build_plan(trt: Any, graph: ModelProto, profile: Profile) -> bytes:
+    """The serialised engine. Any plugins of the graph must be registered.
+
+    It has one profile, since with several, TensorRT before 10.8 can compute wrongly.
+    """
     builder = trt.Builder(logger(trt))
     network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
     parser = trt.OnnxParser(network, logger(trt))
@@ -25,16 +28,15 @@ def build_plan(trt: Any, graph: ModelProto, profiles: Profiles) -> bytes:
     config = builder.create_builder_config()
     # On by default, it would round the factors of float32 products to 10 bits.
     config.clear_flag(trt.BuilderFlag.TF32)
-    for profile in profiles:
-        shapes = builder.create_optimization_profile()
-        for tensor in graph.graph.input:
-            axes = tensor.type.tensor_type.shape.dim
-            least, usual, most = (
-                [getattr(sizes, a.dim_param) if a.dim_param else a.dim_value for a in axes]
-                for sizes in (profile.least, profile.usual, profile.most)
-            )
-            shapes.set_shape(tensor.name, least, usual, most)
-        config.add_optimization_profile(shapes)
+    shapes = builder.create_optimization_profile()
+    for tensor in graph.graph.input:
+        axes = tensor.type.tensor_type.shape.dim
+        least, usual, most = (
+            [getattr(sizes, a.dim_param) if a.dim_param else a.dim_value for a in axes]
+            for sizes in (profile.least, profile.usual, profile.most)
+        )
+        shapes.set_shape(tensor.name, least, usual, most)
+    config.add_optimization_profile(shapes)
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:

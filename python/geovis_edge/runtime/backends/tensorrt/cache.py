@@ -7,10 +7,10 @@ from pathlib import Path
 import msgspec
 
 from geovis_edge.formats.atomic import atomic_output
-from geovis_edge.runtime.backends.tensorrt.profiles import Profiles
+from geovis_edge.runtime.backends.tensorrt.profiles import Profile
 from geovis_edge.runtime.model_file import Model
 
-FORMAT = 1
+FORMAT = 2
 """Rises when the rewritten graph or this file's layout changes."""
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
@@ -19,11 +19,11 @@ class Built(msgspec.Struct, frozen=True):
     """A serialised engine, and the sizes that it takes."""
 
     plan: bytes
-    profiles: Profiles
+    profile: Profile
 
 
 class CacheEntry:
-    """The file of one model, in one form, on one kind of GPU."""
+    """The file with the engines of one model, in one form, on one kind of GPU."""
 
     def __init__(self, model: Model, form: str, gpu: str, tensorrt_version: str) -> None:
         key = hashlib.sha256(model.graph.SerializeToString() + gpu.encode()).hexdigest()[:16]
@@ -32,17 +32,19 @@ class CacheEntry:
         # These go into the checksum and not the name, so that an upgrade replaces the file.
         self._versions = f"{tensorrt_version} {FORMAT}".encode()
 
-    def read(self) -> Built | None:
+    def read(self) -> list[Built] | None:
         """None if the file is missing, damaged, or from other versions."""
         try:
             content = self.path.read_bytes()
         except OSError:
             return None
         digest, body = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
-        return msgspec.msgpack.decode(body, type=Built) if digest == self._digest(body) else None
+        if digest != self._digest(body):
+            return None
+        return msgspec.msgpack.decode(body, type=list[Built])
 
-    def write(self, built: Built) -> None:
-        body = msgspec.msgpack.encode(built)
+    def write(self, engines: list[Built]) -> None:
+        body = msgspec.msgpack.encode(engines)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_output(self.path) as draft:
             draft.write_bytes(self._digest(body) + body)

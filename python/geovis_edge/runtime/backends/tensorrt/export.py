@@ -25,9 +25,9 @@ def export_tensorrt(
 ) -> Path:
     """Build an engine for this GPU, and return the file that was written.
 
-    Without `output`, it goes to the cache of `backend="tensorrt"`. An `output` that ends in .onnx
-    gets the graph instead, which takes neither a GPU nor TensorRT. `people` and `objects` are those
-    of each of the `streams`.
+    Without `output`, it goes to the cache of `backend="tensorrt"`. An `output` gets a live model's
+    engine for live steps, or if it ends in .onnx the graph, which takes neither a GPU nor TensorRT.
+    `people` and `objects` are those of each of the `streams`.
     """
     for name, count, most in (
         ("streams", streams, MOST_STREAMS),
@@ -42,7 +42,7 @@ def export_tensorrt(
 
     if output is None:
         compiler = Compiler(loaded, precision, plugins)
-        compiler.cache.write(compiler.build(profiles).built)
+        compiler.cache.write([compiler.build(profile) for profile in profiles])
         return compiler.cache.path
     output = Path(output)
     check_output(output, [model])
@@ -52,5 +52,5 @@ def export_tensorrt(
 
             draft.write_bytes(tensorrt_graph(loaded, precision, plugins).SerializeToString())
         else:
-            draft.write_bytes(Compiler(loaded, precision, plugins).build(profiles).built.plan)
+            draft.write_bytes(Compiler(loaded, precision, plugins).build(profiles[0]).plan)
     return output

@@ -33,6 +33,14 @@ def load() -> Any:
             f"expected TensorRT {OLDEST[0]}.{OLDEST[1]} (JetPack 6.1) or newer, but found"
             f' {trt.__version__}. backend="cuda" needs no TensorRT.'
         )
+    try:
+        trt.Runtime(logger(trt))
+    except TypeError as error:  # how its bindings say that CUDA did not start
+        raise BackendError(
+            f"TensorRT {trt.__version__} cannot start on this driver. PyPI's is built for CUDA 13:"
+            " upgrade the driver, or run: pip uninstall tensorrt tensorrt-cu13 tensorrt-cu13-libs"
+            " tensorrt-cu13-bindings && pip install tensorrt-cu12"
+        ) from error
     return trt
 
 

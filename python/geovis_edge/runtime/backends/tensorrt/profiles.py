@@ -47,7 +47,7 @@ class Profile(NamedTuple):
 
 
 Profiles = tuple[Profile, ...]
-"""In order of their steps. A call takes the first that holds it."""
+"""In order of their steps, each for an engine of its own. A call takes the first that holds it."""
 
 
 def plan_profiles(
@@ -83,16 +83,3 @@ def plan_profiles(
         ).with_room(),
     )
     return (recording,) if card.decoding.offline else (live, recording)
-
-
-def first_holding(profiles: Profiles, call: Sizes) -> int | None:
-    """The number of the profile that a call takes."""
-    return next((n for n, profile in enumerate(profiles) if profile.most.holds(call)), None)
-
-
-def enlarge(profiles: Profiles, call: Sizes) -> Profiles:
-    """Make the first profile with enough steps, or else the last, hold a call that none holds."""
-    chosen = next((p for p in profiles if p.most.steps >= call.steps), profiles[-1])
-    sizes = zip(chosen.most, call, call.with_room(), strict=True)
-    most = Sizes(*(old if old >= needed else roomy for old, needed, roomy in sizes))
-    return tuple(Profile(p.usual, most) if p is chosen else p for p in profiles)

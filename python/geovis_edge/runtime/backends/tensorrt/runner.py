@@ -1,6 +1,6 @@
 """Enqueueing an engine on tensors that already lie on the GPU."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from geovis_edge.errors import BackendError, ModelError
@@ -9,46 +9,38 @@ from geovis_edge.runtime.backends.tensorrt.library import logger
 
 Tensors = Mapping[str, tuple[int, tuple[int, ...]]]
 """The address and the shape of each of the model's inputs and outputs."""
-Run = Callable[[Tensors, int], None]
-"""Adds one call to a CUDA stream."""
 
 
 class Runner:
-    """A loaded engine. Each profile has a context of its own, and no memory until it is used."""
+    """One engine, which takes no memory on the GPU until it is used."""
 
     def __init__(self, trt: Any, built: Built) -> None:
         self.built = built
         self._trt = trt
+        self._context: Any = None
+        self._bound: Tensors = {}
+
+    def enqueue(self, tensors: Tensors, stream: int) -> None:
+        """Add one call to a CUDA stream. The engine's profile must hold its sizes."""
+        if self._context is None:
+            self._load()
+        if tensors != self._bound:
+            self._bound = {}
+            self._bind(self._context, tensors)
+            self._bound = dict(tensors)
+        _require(self._context.execute_async_v3(stream), "run the engine")
+
+    def _load(self) -> None:
+        trt = self._trt
         self._runtime = trt.Runtime(logger(trt))
-        self._engine = engine = self._runtime.deserialize_cuda_engine(built.plan)
+        self._engine = engine = self._runtime.deserialize_cuda_engine(self.built.plan)
         _require(engine is not None, "load the engine")
         self._names = [engine.get_tensor_name(i) for i in range(engine.num_io_tensors)]
         self._inputs = {
             n for n in self._names if engine.get_tensor_mode(n) == trt.TensorIOMode.INPUT
         }
-        self._contexts: dict[int, Any] = {}
-        self._bound: Tensors = {}
-        self._bound_profile = -1
-
-    def enqueue(self, profile: int, tensors: Tensors, stream: int) -> None:
-        """Add one call to a CUDA stream. The profile must hold its sizes."""
-        context = self._contexts.get(profile)
-        if context is None:
-            context = self._contexts[profile] = self._new_context(profile, stream)
-        if profile != self._bound_profile or tensors != self._bound:
-            self._bound_profile = -1
-            self._bind(context, tensors)
-            self._bound_profile, self._bound = profile, dict(tensors)
-        _require(context.execute_async_v3(stream), "run the engine")
-
-    def _new_context(self, profile: int, stream: int) -> Any:
-        strategy = self._trt.ExecutionContextAllocationStrategy.ON_PROFILE_CHANGE
-        context = self._engine.create_execution_context(strategy)
-        _require(
-            context is not None and context.set_optimization_profile_async(profile, stream),
-            f"reserve GPU memory for {self.built.profiles[profile].most}",
-        )
-        return context
+        self._context = engine.create_execution_context()
+        _require(self._context is not None, f"reserve GPU memory for {self.built.profile.most}")
 
     def _bind(self, context: Any, tensors: Tensors) -> None:
         for name in self._inputs:
