@@ -79,8 +79,7 @@ void CpuWeights::pack_integers(const float* weight, Linear& layer) {
   });
 }
 
-Linear CpuWeights::pack_in(Precision precision, const float* weight, const float* bias, int inputs,
-                           int outputs) {
+Linear CpuWeights::pack(const float* weight, const float* bias, int inputs, int outputs) {
   float* padded_bias = allocate(padded(outputs) * sizeof(float));
   std::copy_n(bias, outputs, padded_bias);
   Linear layer{nullptr, padded_bias, inputs, outputs};
@@ -91,7 +90,7 @@ Linear CpuWeights::pack_in(Precision precision, const float* weight, const float
     layer.weights = rows;
     return layer;
   }
-  if (inputs >= kLeastInputs && outputs > kPanel) layer.precision = precision;
+  if (inputs >= kLeastInputs && outputs > kPanel) layer.precision = precision_;
   if (has_byte_inputs(layer.precision) && inputs > kMostByteInputs)
     layer.precision = Precision::kInt8;
   switch (layer.precision) {

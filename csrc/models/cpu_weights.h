@@ -12,17 +12,10 @@ class CpuWeights final : public WeightStore {
   explicit CpuWeights(Precision precision) : precision_(precision) {}
 
   const float* keep(const float* values, size_t count) override;
-  Linear pack(const float* weight, const float* bias, int inputs, int outputs) override {
-    return pack_in(precision_, weight, bias, inputs, outputs);
-  }
-  Linear pack_finely(const float* weight, const float* bias, int inputs, int outputs) override {
-    const Precision finer = has_byte_inputs(precision_) ? Precision::kInt16 : precision_;
-    return pack_in(finer, weight, bias, inputs, outputs);
-  }
+  Linear pack(const float* weight, const float* bias, int inputs, int outputs) override;
   void repack(ZoneGraph& graph, int nodes) override;
 
  private:
-  Linear pack_in(Precision, const float* weight, const float* bias, int inputs, int outputs);
   // Zeroed.
   float* allocate(size_t bytes);
   // Packs convert(weight, output) in panels whose entries hold kDepth consecutive inputs.

@@ -174,8 +174,8 @@ GeoVis<Device>::GeoVis(Weights& w, const FeatureSpec& features, const DecodingSp
 
   const int summary = frame_width + context_.outputs() + segment_gru_.outputs();
   const int scored = decoding.window + 1;
-  person_head_ = w.head("person_head", summary, scored * decoding.people.scored_classes());
-  object_head_ = w.head("object_head", summary, scored * decoding.objects.scored_classes());
+  person_head_ = w.linear("person_head", summary, scored * decoding.people.scored_classes());
+  object_head_ = w.linear("object_head", summary, scored * decoding.objects.scored_classes());
   target_ends_ = {w, "target_head.ends", context_.outputs(), context_.outputs(), pair_width};
   target_score_ = w.linear("target_head.score", pair_width, decoding.window);
 }

@@ -90,7 +90,7 @@ SceneGcn<Device>::SceneGcn(Weights& w, const FeatureSpec& features, const Decodi
   } while (w.has(next_name() + ".pool.weight"));
 
   person_head_ =
-      w.head("person_head", remembered, (decoding.window + 1) * decoding.people.scored_classes());
+      w.linear("person_head", remembered, (decoding.window + 1) * decoding.people.scored_classes());
   interaction_head_ = w.linear("interaction_head", remembered, 1);
   target_head_ = w.linear("target_head", zone_width, decoding.window);
 }

@@ -38,20 +38,11 @@ const float* Weights::copy(const std::string& name, const std::vector<int>& shap
   return store_.keep(source.values, count);
 }
 
-Linear Weights::pack(decltype(&WeightStore::pack) how, const std::string& name, int inputs,
-                     int outputs) {
+Linear Weights::linear(const std::string& name, int inputs, int outputs) {
   const Tensor& weight = tensor(name + ".weight", {outputs, inputs});
   outputs = weight.shape[0];
   count_ += static_cast<size_t>(outputs) * inputs;
-  return (store_.*how)(weight.values, tensor(name + ".bias", {outputs}).values, inputs, outputs);
-}
-
-Linear Weights::linear(const std::string& name, int inputs, int outputs) {
-  return pack(&WeightStore::pack, name, inputs, outputs);
-}
-
-Linear Weights::head(const std::string& name, int inputs, int outputs) {
-  return pack(&WeightStore::pack_finely, name, inputs, outputs);
+  return store_.pack(weight.values, tensor(name + ".bias", {outputs}).values, inputs, outputs);
 }
 
 Gru Weights::gru(const std::string& name, int inputs, bool reverse) {

@@ -24,10 +24,6 @@ class WeightStore {
   virtual const float* keep(const float* values, size_t count) = 0;
   // `weight` is (outputs, inputs).
   virtual Linear pack(const float* weight, const float* bias, int inputs, int outputs) = 0;
-  // For a head, whose rounding errors go straight into the labels.
-  virtual Linear pack_finely(const float* weight, const float* bias, int inputs, int outputs) {
-    return pack(weight, bias, inputs, outputs);
-  }
   // May give a graph whose parts it has kept a faster form.
   virtual void repack(ZoneGraph&, int /*nodes*/) {}
 };
@@ -43,15 +39,12 @@ class Weights {
   const Tensor& tensor(const std::string& name, const std::vector<int>& shape) const;
   const float* copy(const std::string& name, const std::vector<int>& shape);
   Linear linear(const std::string& name, int inputs, int outputs = kAny);
-  Linear head(const std::string& name, int inputs, int outputs);
   Gru gru(const std::string& name, int inputs, bool reverse);
   ZoneGraph zone_graph(const std::string& name, int nodes, int channels);
   // How many values have gone to the store.
   size_t count() const { return count_; }
 
  private:
-  Linear pack(decltype(&WeightStore::pack) how, const std::string& name, int inputs, int outputs);
-
   const Tensors& tensors_;
   WeightStore& store_;
   size_t count_ = 0;

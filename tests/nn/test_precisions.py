@@ -65,11 +65,7 @@ def test_the_scene_network(instruction_set, precision):
 
 
 class ByteProducts(TorchFunctionMode):
-    """The plain definition of w8a8. The heads have 16 bits, which is as good as float32."""
-
-    def __init__(self, network):
-        super().__init__()
-        self.heads = {id(network.person_head.weight), id(network.object_head.weight)}
+    """The plain definition of w8a8."""
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         if function is torch.nn.functional.linear:
@@ -80,7 +76,7 @@ class ByteProducts(TorchFunctionMode):
         return function(*args, **(kwargs or {}))
 
     def rounded(self, rows, weight):
-        if weight.shape[-1] < 32 or weight.shape[-2] <= 16 or id(weight) in self.heads:
+        if weight.shape[-1] < 32 or weight.shape[-2] <= 16:
             return rows, weight
         span = rows.amax(-1, keepdim=True).clamp(min=0) - rows.amin(-1, keepdim=True).clamp(max=0)
         unit = (span / 254).clamp(min=1e-17)
@@ -93,12 +89,12 @@ def test_byte_products(instruction_set, width, offline):
     crowds = [(3, 5), *[(1, 1)] * 9]
     case = fresh_geovis(sizes, crowds, offline, 0.2, person_appearance=width, reach=2.0)
     built = native(case, instruction_set, "w8a8")
-    with ByteProducts(case.network):
+    with ByteProducts():
         case.assert_agrees(built, atol=0.03)
         wanted = case.network(*Inputs.of(case.inputs, 0)).person_scores.detach().numpy()
     # A value on the edge of two steps may round either way, and then moves its whole scene.
     got = _engine.Engine(case.features, case.decoding, built, 1).forward(case.inputs)[0]
-    assert np.quantile(abs(got - wanted), 0.25) < 2e-5
+    assert np.quantile(abs(got - wanted), 0.25) < 1e-6
 
 
 def test_rounded_weights_lose_nothing_more_in_8_bits(instruction_set):
