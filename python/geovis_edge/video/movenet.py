@@ -41,6 +41,7 @@ SMALL = ((64, 128), (96, 128))
 USUAL = ((96, 192), (128, 192), (192, 128))
 DETAILED = ((96, 256), (128, 256), (160, 256))
 SMALL_PIXELS, DETAILED_PIXELS = 110, 150  # a smaller box has no detail for a larger crop
+CROWD = 5  # from so many people on, each gets a smaller crop
 WEAK_SCORE, SURE_SCORE = 0.4, 0.5
 # Its authors count a joint from a score of 0.2, and a stream counts it from 0.3.
 CONFIDENCE = (0, 0.2, 1), (0, 0.3, 1)
@@ -68,16 +69,19 @@ class MoveNet:
         """Someone who lies is often found better in a crop that is turned to stand them up."""
         left, top, right, bottom = place.box.tolist()
         lying = right - left > 1.1 * (bottom - top)
+        crowded = len(crowd) >= CROWD
         hands = _resting_hands(place)
         first = _turns_of(place.earlier) if lying else 0
 
         def look(affine: Affine, size: Size) -> Pose:
             return self._pose(cut_alone(picture, affine, size, place.box, crowd), affine, hands)
 
-        best = look(*_fitted_window(place, first))
+        best = look(*_fitted_window(place, first, crowded))
         if lying:
-            others = [_fitted_window(place, turns) for turns in (0, 1, -1) if turns != first]
-        elif best.score < WEAK_SCORE and bottom - top >= DETAILED_PIXELS:
+            others = [
+                _fitted_window(place, turns, crowded) for turns in (0, 1, -1) if turns != first
+            ]
+        elif best.score < WEAK_SCORE and bottom - top >= DETAILED_PIXELS and not crowded:
             others = [(covering(place.box, SQUARE, 1 + 2 * SQUARE_MARGIN), SQUARE)]
         else:
             others = []
@@ -106,22 +110,24 @@ def _resting_hands(place: Place) -> Hands:
     return {wrist: joints[wrist, :2] for wrist in WRISTS if joints[wrist, 2] >= CONFIDENCE[1][1]}
 
 
-def _fitted_window(place: Place, turns: int) -> tuple[Affine, Size]:
+def _fitted_window(place: Place, turns: int, crowded: bool) -> tuple[Affine, Size]:
     """The smallest crop that suits the body. Hands matter most when it is at rest."""
     left, top, right, bottom = place.box.tolist()
     width, height = (bottom - top, right - left) if turns else (right - left, bottom - top)
     longer = max(width, height, 1)
-    sizes = SMALL if longer < SMALL_PIXELS else USUAL
+    sizes = SMALL if longer < SMALL_PIXELS or (crowded and not place.at_rest) else USUAL
     headroom = 0.0
     if place.at_rest and longer >= SMALL_PIXELS and height > width and not turns:
         headroom = HEADROOM * longer
         for _, y in _resting_hands(place).values():
             headroom = max(headroom, min(top - y + MARGIN * longer, 2 * HEADROOM * longer))
-        if height >= max(DETAILED_PIXELS, 1.5 * width):
+        if height >= max(DETAILED_PIXELS, 1.5 * width) and not crowded:
             sizes = DETAILED
     width, height = width + 2 * MARGIN * longer, height + 2 * MARGIN * longer + headroom
     fitting = (
-        s for s in sizes if min(s[0] / width, s[1] / height) >= 0.95 * max(s) / max(width, height)
+        s
+        for s in sizes + USUAL
+        if min(s[0] / width, s[1] / height) >= 0.95 * max(s) / max(width, height)
     )
     size = next(fitting, SQUARE)
     center = np.array([left + right, top + bottom - headroom]) / 2

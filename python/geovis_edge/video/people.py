@@ -18,7 +18,6 @@ HEAD_SCORE = 0.7
 MIN_POSE_SCORE = 0.25  # within a detector's box
 FOLLOW_SCORE = 0.4  # without one
 STRAY_SCORE = 0.5
-TANGLED = 0.5
 SAME_BOX = 0.3
 SAME_BODY = 0.05  # trunks this close, in body sizes, are one person found twice
 STILL_SHARE = 0.002
@@ -39,7 +38,6 @@ class People:
         self._network, self._skip_still = network, skip_still
         self.known: list[Person] = []
         self.count = 0
-        self.tangled = False
         """Ids given so far."""
         self.unsettled = False
         """Whether the detector should look again soon."""
@@ -103,10 +101,6 @@ class People:
                 self.count += 1
                 person.id = self.count
             self.unsettled |= _is_doubtful(person) or (person.id is None and not person.first)
-        self.tangled = any(
-            t and (not b.pose or b.pose.score < TANGLED)
-            for t, b in zip(touching.any(1), bodies, strict=False)
-        )
         self._trace_lost(time, thumbnail, crowd)
         self._time, self._thumbnail = time, thumbnail
 

@@ -76,7 +76,6 @@ class Pipeline:
         people, objects, schedule = self._people, self._objects, self._schedule
         unsettled = people.unsettled or bool(objects and objects.unsettled)
         due = self._every_frame or schedule.due(time, thumbnail, people.reaches(time), unsettled)
-        due = due or (people.tangled and self._search is not None)
         found = None
         if due and self._stages.detector:
             found = self._stages.detector.whole(picture)

@@ -31,6 +31,8 @@ class Search:
             if person.next_search > time:
                 break
             box = person.whereabouts(time)
+            if not (0 < centers(box)[0] < picture.size[0]):
+                continue
             others = present[(present != person.body.box).any(1)]
             if (intersections(box[None], others) > COVERED_SHARE * extents(box).prod()).any():
                 continue
