@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from geovis_edge.tracking.boxes import Boxes, overlaps
+from geovis_edge.video.figures import Figure
 from geovis_edge.video.motion import Thumbnail
 from geovis_edge.video.pictures import Picture
 from geovis_edge.video.poses import Pose
@@ -16,7 +17,7 @@ from geovis_edge.video.poses import Pose
 Vector = NDArray[np.float64]
 
 TRUSTED_SCORE = 0.35  # below it, the detector's box says more than the pose
-OVERLAP_GAIN = 2.0
+STRONG_SCORE = 0.55  # more than a network gives to furniture
 BANDS = 4  # of colour, from the shoulders to the knees
 # Brightness, and two differences of colour, which shade changes less and so count for more.
 OPPONENTS = np.array([[1, 1, 1], [4, -4, 0], [2, 2, -4]]).T / 3
@@ -24,7 +25,7 @@ PLACE_SPREAD, SPREAD_PER_SECOND, MAX_SPREAD = 0.08, 0.3, 1.0  # in body sizes
 SIZE_SPREAD = 0.15
 COLOUR_SPREAD = 0.3
 MAX_COST = 9.0
-FOLLOWED_GAIN = 1.0
+FOLLOWED_GAIN, OVERLAP_GAIN = 1.0, 2.0
 VELOCITY_SECONDS = 0.5
 COLOUR_SECONDS = 1.5
 RESTING_SPEED = 0.15  # body sizes a second
@@ -76,13 +77,15 @@ class Person:
     """Of the picture that gave the body."""
     colours: Vector
     size: float
-    first: tuple[Body, Thumbnail, Boxes] | None
-    """The first body, its picture and the others in it, until this person has moved."""
+    figure: Figure | None
+    """Until this person has moved."""
     velocity: Vector = field(default_factory=lambda: np.zeros(2))
     sightings: int = 1
     credible: bool = False
     doubted: float | None = None
     """Since when the detector has missed this person."""
+    covered: bool = False
+    """Lost behind someone else, so that they can only be waited for."""
     stirred: Boxes | None = None
     """Where something has moved since they were lost."""
     next_search: float = float("-inf")
@@ -94,6 +97,12 @@ class Person:
     def at_rest(self) -> bool:
         return self.sightings > 1 and hypot(*self.velocity) < RESTING_SPEED * self.size
 
+    @property
+    def doubtful(self) -> bool:
+        """The detector has missed them, and the pose is too weak to speak for itself."""
+        pose = self.body.pose
+        return self.doubted is not None and not (pose and pose.score >= STRONG_SCORE)
+
     def shift(self, time: float) -> Vector:
         return self.velocity * min(time - self.time, COAST_SECONDS)
 
@@ -104,6 +113,10 @@ class Person:
         if self.stirred is not None:
             return self.stirred
         return self.expected_box(min(time, self.time + VELOCITY_SECONDS))
+
+    def stay(self, time: float) -> None:
+        self.time, self.velocity = time, np.zeros(2)
+        self.sightings += 1
 
     def see(self, time: float, body: Body, thumbnail: Thumbnail, alone: bool) -> None:
         elapsed = max(time - self.time, 1e-3)
@@ -117,6 +130,7 @@ class Person:
         if body.score:
             self.doubted = None
         body.origin = self.stirred = None
+        self.covered = False
         self.body, self.time, self.thumbnail = body, time, thumbnail
         self.sightings += 1
 
@@ -131,19 +145,15 @@ def match(time: float, bodies: Sequence[Body], people: Sequence[Person]) -> dict
     leaps = np.square(np.array([b.center for b in bodies])[:, None] - expected).sum(-1)
     growths = np.log(np.array([b.size for b in bodies])[:, None] / sizes)
     colours = np.array([b.colours for b in bodies])[:, None] - np.array([p.colours for p in people])
+    boxes = np.array([p.expected_box(time) for p in people])
+    fits = overlaps(np.array([b.box for b in bodies]), boxes)
     costs = (
         2 * np.log1p(leaps / np.square(2 * spreads * sizes))
         + np.log(spreads / PLACE_SPREAD)
         + np.log1p(np.square(growths / SIZE_SPREAD))
         + 2 * np.log1p(np.square(colours).mean(-1) / (4 * COLOUR_SPREAD) ** 2)
         - FOLLOWED_GAIN * np.array([[b.origin is p for p in people] for b in bodies])
-        - OVERLAP_GAIN
-        * (
-            overlaps(
-                np.array([b.box for b in bodies]), np.array([p.expected_box(time) for p in people])
-            )
-            - 0.5
-        )
+        - OVERLAP_GAIN * (fits - 0.5)
         + np.array([p.id is None for p in people])
     )
     gains = (MAX_COST - costs).clip(0)

@@ -17,6 +17,7 @@ from geovis_edge.video.search import Search, merged
 from geovis_edge.video.stages import Stages
 from geovis_edge.video.status import Status
 
+NOWHERE = np.empty((0, 4))
 LIGHT_PACE = 0.25, 1.0
 HEAVY_PACE = 0.5, 3.0
 
@@ -58,8 +59,14 @@ class Pipeline:
             objects.follow(time, picture, thumbnail)
         self._find(time, picture, thumbnail)
 
-        present, things = people.present(), objects.visible() if objects else []
-        status.people, status.figures = people.count, people.figures()
+        present, things = (
+            [p for p in people.in_view if p.id and p.body.pose],
+            objects.visible() if objects else [],
+        )
+        status.people, status.figures = (
+            people.count,
+            sum(p.credible and not p.id for p in people.in_view),
+        )
         status.objects = objects.tracker.count if objects else None
         return Frame(
             time,
@@ -85,15 +92,15 @@ class Pipeline:
             found = found[found.names == "person"]
         if self._one_stage:
             found = None
-            if self._every_frame or self._any_motion.due(time, thumbnail, [], unsettled=True):
+            if self._every_frame or self._any_motion.due(time, thumbnail, NOWHERE, unsettled=True):
                 found = self._one_stage(picture)
-                self._any_motion.detected(time, thumbnail, [], news=True)
+                self._any_motion.detected(time, thumbnail, NOWHERE, news=True)
         complete = found is not None
         if search := self._search:
             far = None
             if found is not None and schedule.unexplained is not None:
                 far = search.for_far(picture, thumbnail.patches(schedule.unexplained), found.boxes)
-            missing = search.for_missing(time, picture, people.missing(), people.boxes())
+            missing = search.for_missing(time, picture, people)
             found = merged(found, far, missing)
         known = set(people.known)
         people.update(time, picture, thumbnail, found, complete)

@@ -1,7 +1,5 @@
 """When the detector must run."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from geovis_edge.tracking.boxes import Boxes
@@ -19,11 +17,11 @@ class Schedule:
         self._time = float("-inf")
         self._wait = soon
         self._reference: Thumbnail | None = None
-        self._explained: Sequence[Boxes] = []
+        self._explained: Boxes = np.empty((0, 4))
         self.unexplained: Cells | None = None
         """What `due` last found."""
 
-    def due(self, time: float, now: Thumbnail, people: Sequence[Boxes], unsettled: bool) -> bool:
+    def due(self, time: float, now: Thumbnail, people: Boxes, unsettled: bool) -> bool:
         """`unsettled` says that someone or something is in doubt."""
         elapsed = time - self._time + 1e-3
         if self._reference is None:
@@ -38,7 +36,7 @@ class Schedule:
         moving = np.count_nonzero(changes) >= MOVING_CELLS
         return moving and (unsettled or elapsed >= self._refresh)
 
-    def detected(self, time: float, now: Thumbnail, people: Sequence[Boxes], news: bool) -> None:
+    def detected(self, time: float, now: Thumbnail, people: Boxes, news: bool) -> None:
         self._time, self._reference, self._explained = time, now, people
         # Shadows, screens and leaves keep moving, and must not keep the detector busy.
         self._wait = self._soon if news else min(1.5 * self._wait, MAX_WAIT_SECONDS)

@@ -1,13 +1,13 @@
 """Close looks for those whom the detector misses in the whole picture: the fallen and the far."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from math import pi
 
 import numpy as np
 
 from geovis_edge.tracking.boxes import Boxes, centers, extents, intersections
 from geovis_edge.video.detectors import Detections, distinct
-from geovis_edge.video.identities import Person
+from geovis_edge.video.people import People
 from geovis_edge.video.pictures import Picture, boxes_in_picture, window
 
 SIDE = 192
@@ -15,27 +15,21 @@ TURNS = (0, -1, 1)  # the detector knows upright people best
 PERSON_MARGIN, PATCH_MARGIN = 1.4, 3.0
 FAR_SHARE = 0.15  # of the picture's longer side
 PAUSE_SECONDS, MAX_PAUSE_SECONDS = 0.4, 2.0
-COVERED_SHARE = 0.4
+SECONDS_PER_PERSON = 0.08
 
 
 class Search:
     def __init__(self, detect: Callable[[Picture], Detections]) -> None:
         self._detect = detect
         self._patches_seen = 0
+        self._next = float("-inf")
 
-    def for_missing(
-        self, time: float, picture: Picture, missing: Sequence[Person], present: Boxes
-    ) -> Detections | None:
-        """One look a frame, for whoever has waited longest. The covered can only be waited for."""
-        for person in sorted(missing, key=lambda p: p.next_search):
-            if person.next_search > time:
-                break
+    def for_missing(self, time: float, picture: Picture, people: People) -> Detections | None:
+        """One look at most, for whoever has waited longest. The busier the scene, the fewer."""
+        person = min(people.missing(), key=lambda p: p.next_search, default=None)
+        if person and time >= max(person.next_search, self._next):
+            self._next = time + SECONDS_PER_PERSON * len(people.in_view)
             box = person.whereabouts(time)
-            if not (0 < centers(box)[0] < picture.size[0]):
-                continue
-            others = present[(present != person.body.box).any(1)]
-            if (intersections(box[None], others) > COVERED_SHARE * extents(box).prod()).any():
-                continue
             side = PERSON_MARGIN * max(*extents(box), person.size)
             found = self._look(picture, box, side, TURNS[person.turn % len(TURNS)])
             person.next_search = time
