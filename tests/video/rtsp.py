@@ -14,7 +14,7 @@ from pathlib import Path
 import av
 from tests.video.scenes import SIZE, scene
 
-PASSWORD = "hunter2"
+PASSWORD = "hunter#2"
 FPS = 20
 _INSTALLED = (
     Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "geovis-edge-servers"
@@ -24,6 +24,7 @@ MEDIAMTX = shutil.which("mediamtx") or shutil.which("mediamtx", path=_INSTALLED 
 
 class LoopbackCamera:
     def __init__(self, folder):
+        self.sends_key_frames = True
         with socket.create_server(("127.0.0.1", 0)) as free:
             address = f"127.0.0.1:{free.getsockname()[1]}"
         self.url = f"rtsp://admin:{PASSWORD}@{address}/door"
@@ -59,9 +60,11 @@ class LoopbackCamera:
         options = {"rtsp_transport": "tcp"}
         with (
             contextlib.suppress(av.FFmpegError),
-            av.open(self.url, "w", "rtsp", container_options=options) as container,
+            av.open(
+                self.url.replace("#", "%23"), "w", "rtsp", container_options=options
+            ) as container,
         ):
-            stream = container.add_stream("h264", FPS, {"tune": "zerolatency", "g": "4"})
+            stream = container.add_stream("h264", FPS, {"tune": "zerolatency", "g": "100000"})
             stream.codec_context.width, stream.codec_context.height = SIZE
             began = time.monotonic()
             while not self._stopping.wait(1 / FPS):
@@ -71,5 +74,7 @@ class LoopbackCamera:
                     )
                     frame.pts = round((time.monotonic() - began) * FPS)
                     frame.time_base = Fraction(1, FPS)
+                    if self.sends_key_frames:
+                        frame.pict_type = av.video.frame.PictureType.I
                     container.mux(stream.encode(frame))
                     sending.set()

@@ -30,7 +30,9 @@ def scene(people=(), cups=()):
     return pixels
 
 
-def write_video(path, pictures, times=None, codec="h264", rotation=0, aspect=None, **options):
+def write_video(
+    path, pictures, times=None, codec="h264", rotation=0, aspect=None, b_frames=0, **options
+):
     pictures = list(pictures)
     times = np.arange(len(pictures)) / 10 if times is None else times
     with av.open(f"file:{path}", "w", container_options=options) as container:
@@ -38,8 +40,8 @@ def write_video(path, pictures, times=None, codec="h264", rotation=0, aspect=Non
         encoder = stream.codec_context
         encoder.height, encoder.width = pictures[0].shape[:2]
         encoder.pix_fmt = "rgb8" if codec == "gif" else "yuv420p"
-        encoder.time_base = Fraction(1, 1000)
-        encoder.options = {"preset": "ultrafast"} if codec == "h264" else {}
+        encoder.time_base = Fraction(1, 10 if path.suffix == ".avi" else 1000)
+        encoder.options = {"preset": "ultrafast", "bf": str(b_frames)} if codec == "h264" else {}
         if aspect:
             encoder.sample_aspect_ratio = aspect
         if rotation:

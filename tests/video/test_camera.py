@@ -1,15 +1,22 @@
+import io
 import socket
+import threading
 import time
 import traceback
-from itertools import count
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count, islice
 
 import numpy as np
 import pytest
+from PIL import Image
 from tests.video.rtsp import MEDIAMTX, PASSWORD, LoopbackCamera
-from tests.video.scenes import read_drawn
+from tests.video.scenes import read_drawn, scene
 
 from geovis_edge.errors import InputError
 from geovis_edge.runtime.recognizer import Recognizer
+from geovis_edge.video import decoding
 from geovis_edge.video.camera import LiveClock
 
 
@@ -46,7 +53,9 @@ def test_a_stall_and_a_restart_are_survived_with_rising_times(camera, caplog, ca
     seen += until(frames, lambda frame: frame.person_ids)
 
     camera.stop()
-    seen += until(frames, lambda _: not tracks.status.online)
+    seen += until(frames, lambda _: "refused" in str(tracks.status.reason))
+    assert not tracks.status.online
+    assert tracks.status.since == pytest.approx(time.time(), abs=5)
     camera.start()
     seen += until(frames, lambda frame: frame.person_ids)
 
@@ -77,8 +86,46 @@ def test_a_slow_consumer_gets_the_newest_frame_and_the_rest_are_counted(camera):
     before, dropped = tracks.status.time, tracks.status.dropped
     until((time.sleep(0.05) for _ in count()), lambda _: tracks.status.dropped >= dropped + 10)
     assert next(frames).time > before + 0.8
+    assert tracks.status.slowdown > 1
     with pytest.raises(TypeError, match="is live"):
         len(tracks)
+
+
+def test_a_rare_key_frame_is_waited_for_once_and_aloud(camera, caplog, monkeypatch):
+    monkeypatch.setattr(decoding, "KEY_FRAME_SECONDS", 0.2)
+    camera.sends_key_frames = False
+    with ThreadPoolExecutor() as pool:
+        opening = pool.submit(read_drawn, camera.url)
+        until((time.sleep(0.02) for _ in count()), lambda _: "key frame" in caplog.text)
+        camera.sends_key_frames = True
+        tracks = opening.result(30)
+    camera.sends_key_frames = False
+    until(iter(tracks), lambda frame: frame.person_ids)
+
+
+def test_mjpeg_over_http_is_timed_by_its_arrival(caplog, recwarn):
+    """FFmpeg stamps it at 25 frames a second, whatever its rate."""
+
+    class Mjpeg(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n")
+            self.wfile.write(b"Content-Type: multipart/x-mixed-replace;boundary=b\r\n\r\n")
+            with suppress(OSError):
+                for x in count(0, 4):
+                    Image.fromarray(scene([x % 200])).save(jpeg := io.BytesIO(), "jpeg")
+                    head = f"--b\r\nContent-Type: image/jpeg\r\nContent-Length: {jpeg.tell()}"
+                    self.wfile.write(f"{head}\r\n\r\n".encode() + jpeg.getvalue() + b"\r\n")
+                    time.sleep(0.12)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Mjpeg) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        tracks = read_drawn(f"http://127.0.0.1:{server.server_port}/video")
+        frames = iter(tracks)
+        until(frames, lambda frame: frame.person_ids)
+        places = [f.keypoints[0, 0, 0] for f in islice(frames, 8) if f.person_ids]
+        tracks.close()
+    assert np.median(np.diff(places)) == pytest.approx(4, abs=1)
+    assert "rtsp_flags" not in f"{caplog.text} {[str(each.message) for each in recwarn]}"
 
 
 def test_a_refused_password_is_in_no_part_of_the_error(camera):

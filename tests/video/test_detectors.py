@@ -51,18 +51,32 @@ def test_rt_detr_as_transformers_exports_it(tmp_path):
     assert detect(tmp_path, model) == (["cup"], [0.5], [BOX])
 
 
-def yolox(cells):
+@pytest.mark.parametrize("classes", [92, "classes"])
+def test_detr_with_every_axis_left_open(tmp_path, classes):
+    graph, logits = Graph({}), np.full((1, 1, 92), -30.0)
+    logits[0, 0, 47] = 0  # COCO's id of a cup
+    graph.op("Add", logits, first_pixel(graph, 0, "pixel_values"), output="logits")
+    graph.op("Identity", [[[0.375, 0.3125, 0.25, 0.375]]], output="pred_boxes")
+    outputs = {"logits": ["N", "queries", classes], "pred_boxes": ["N", "queries", 4]}
+    model = graph.model({"pixel_values": ["N", "channels", "H", "W"]}, outputs)
+    assert detect(tmp_path, model) == (["cup"], [1], [BOX])
+
+
+def yolox(cells, decoded=False):
     graph, rows, objectness = Graph({}), np.zeros((1, cells, 85)), np.zeros((1, cells, 85))
     # At 416 pixels the box's centre is (156, 65): column 9 and row 4 of the stride-16 grid.
     row = 52 * 52 + 4 * 26 + 9
     rows[0, row, :4] = 0.75, 0.0625, np.log(104 / 16), np.log(78 / 16)
+    if decoded:
+        rows[0, row, :4] = 156, 65, 104, 78
     rows[0, row, 5 + CUP], objectness[0, row, 4] = 1, 1 / 255
     graph.op("Add", rows, graph.op("Mul", objectness, first_pixel(graph, 2)), output="output")
     return graph.model({"images": [1, 3, 416, 416]}, {"output": [1, cells, 85]})
 
 
-def test_yolox_reads_letterboxed_bgr(tmp_path):
-    assert detect(tmp_path, yolox(3549)) == (["cup"], [0.8], [BOX])
+@pytest.mark.parametrize("decoded", [False, True])
+def test_yolox_reads_letterboxed_bgr(tmp_path, decoded):
+    assert detect(tmp_path, yolox(3549, decoded)) == (["cup"], [0.8], [BOX])
 
 
 def test_another_family_is_refused_with_its_shapes(tmp_path):

@@ -8,8 +8,12 @@ from geovis_edge.video.pipeline import Pipeline
 from geovis_edge.video.status import Status
 
 
+def drawn_stages(detector=None, pose=None, appearance=None):
+    return Networks(1).stages(detector or ColourDetector(), pose or ColourPose(), appearance)
+
+
 def analyse(pictures, detector=None, pose=None, appearance=None, objects=True, every_frame=False):
-    stages = Networks(1).stages(detector or ColourDetector(), pose or ColourPose(), appearance)
+    stages = drawn_stages(detector, pose, appearance)
     pipeline = Pipeline(stages, objects, Status(), every_frame)
     return [pipeline.analyse(i / 10, Picture.of(p)) for i, p in enumerate(pictures)]
 
@@ -21,6 +25,46 @@ def test_a_still_scene_with_sensor_noise_costs_no_more_detections_or_poses():
     frames = analyse(np.uint8([scene([96], [(200, 50)]), *noisy]), detector, pose)
     assert (detector.runs, pose.crops) == (2, 2)
     assert (frames[-1].person_ids, frames[-1].object_ids) == ([1], ["cup1"])
+
+
+def test_a_figure_that_never_moves_is_nobody_whatever_the_light_and_whoever_passes():
+    def picture(i):
+        return np.uint8(
+            scene([140, 8 * min(i, 22 - i, 11)] if i < 22 else [140]) * (1 if i < 25 else 0.8)
+        )
+
+    noses = [
+        x for f in analyse(map(picture, range(35))) if f.person_ids for x in f.keypoints[:, 0, 0]
+    ]
+    assert max(noses) < 130
+
+
+def test_two_who_meet_and_turn_back_are_told_apart_by_colour():
+    def picture(i):
+        pixels = scene()
+        if gap := 12 * abs(i - 10) * (abs(i - 10) > 2):
+            pixels[60:180, 138 - gap : 182 - gap] = (255, 0, 0)
+            pixels[60:180, 138 + gap : 182 + gap] = (190, 0, 150)
+        return pixels
+
+    frames = analyse(map(picture, range(21)), every_frame=True)
+    first, last = (
+        [i for _, i in sorted(zip(f.keypoints[:, 0, 0], f.person_ids, strict=True))]
+        for f in (frames[3], frames[-1])
+    )
+    assert first == last == [1, 2]
+
+
+@pytest.mark.parametrize(("noise", "online"), [(0, False), (2, True)])
+def test_only_the_very_same_picture_is_frozen(noise, online):
+    status, random = Status(), np.random.default_rng(0)
+    pipeline = Pipeline(drawn_stages(), False, status, frozen_after=5)
+    for second in range(8):
+        pixels = scene([100 if second else 90]) + random.normal(0, noise, (240, 320, 1))
+        frame = pipeline.analyse(second, Picture.of(np.uint8(pixels.clip(0, 255))))
+    assert (status.online, bool(frame.person_ids)) == (online, online)
+    pipeline.analyse(9, Picture.of(scene([110])))
+    assert status.online
 
 
 def test_following_gives_the_skeletons_of_detecting_every_frame():

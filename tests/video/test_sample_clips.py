@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
+from benchmarks.identity_scores import read_truth, score
 from benchmarks.shaken_video import SHOP, finds_the_reach, shaken_runs, shoppers
-from tests.video.scenes import between
+from tests.video.scenes import between, write_video
 
 import geovis_edge as gv
 from geovis_edge.tracking.tracker import visible_joints
+from geovis_edge.video.recording import Recording
+from geovis_edge.video.source import Source
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +39,32 @@ def test_the_shopper_at_the_top_shelf_reaches_and_the_passer_by_does_not(shops, 
     for shop in shops:
         passing = [i for i, names in shoppers(shop).items() if names == {"passer-by"}]
         assert all(s.label == "idle" for s in recognizer.recognize(shop) if s.id in passing)
+
+
+@pytest.mark.parametrize("clip", ["s1-fall-15", "s2-fall-13"])
+def test_someone_who_falls_is_held_to_the_end(shared_data, clip):
+    tracks = gv.read_video(shared_data / "falls" / f"{clip}.mp4", objects=False, threads=1)
+    *_, last = tracks
+    assert (tracks.status.people, last.person_ids) == (1, [1])
+    width, height = np.ptp(last.keypoints[0, visible_joints(last.keypoints[0]), :2], axis=0)
+    assert width > 1.5 * height
+
+
+def test_people_who_cross_keep_their_ids(shared_data):
+    video = shared_data / "crowds" / "TUD-Stadtmitte.mp4"
+    frames = gv.read_video(video, objects=False, threads=1)
+    assert score(frames, read_truth(video), fps=25).idf1 > 70
+
+
+def test_someone_too_far_for_the_whole_picture_is_found(shared_data, tmp_path):
+    """A walker of 70 pixels in a picture of 2560, where the detector's input has 11 of them."""
+    walk = Recording(Source.of(shared_data / "falls" / "s1-adl-10.mp4"), 1, rate=5)
+    pictures = np.full((10, 1440, 2560, 3), 150, np.uint8)
+    for picture, (_, frame) in zip(pictures, walk, strict=False):
+        picture[600:690, 900:1060] = frame.to_ndarray(width=160, height=90, format="rgb24")
+    clip = write_video(tmp_path / "a.mp4", pictures, np.arange(10) / 5)
+    *_, last = gv.read_video(clip, objects=False, threads=1)
+    assert last.person_ids == [1]
 
 
 def test_a_visitor_seen_from_behind_uses_the_table_and_no_other_zone(shared_data, tmp_path):

@@ -21,6 +21,7 @@ from geovis_edge.video.pictures import (
     RAW,
     UNIT,
     Affine,
+    Levels,
     Picture,
     Size,
     boxes_in_picture,
@@ -68,31 +69,32 @@ def detector_for(network: OnnxNetwork) -> DetectorNetwork:
     if inputs[1:] == ["orig_target_sizes"] and {"labels", "boxes", "scores"} <= set(outputs):
         return DetectorNetwork(partial(_rt_detr, network))
     if len(inputs) == 1 and {"logits", "pred_boxes"} <= set(outputs):
-        return DetectorNetwork(partial(_hub_detr, network))
+        # Only its number of classes tells DETR from RT-DETR, and an export may leave that open.
+        width, height = network.size((640, 640))
+        if not isinstance(classes := outputs["logits"][-1], int):
+            classes = network.run(np.zeros((1, 3, height, width), np.float32))["logits"].shape[-1]
+        family = _detr if classes == len(coco.CATEGORIES) + 1 else _hub_rt_detr
+        return DetectorNetwork(partial(family, network))
     if len(inputs) == 1 and [len(shape) for shape in outputs.values()] == [3]:
         return _yolox_detector(network)
     raise network.unfit("a D-FINE, RT-DETR, DETR or YOLOX detector")
 
 
-def _hub_detr(network: OnnxNetwork, picture: Picture) -> Detections:
-    """Only DETR's number of classes tells it from RT-DETR."""
-    if network.outputs["logits"][-1] != len(coco.CATEGORIES) + 1:
-        out = network.run(_stretched(picture, network.size((640, 640)), UNIT))
-        scores, classes, names = (
-            expit(out["logits"][0].max(1)),
-            out["logits"][0].argmax(1),
-            coco.CLASSES,
-        )
-    else:
-        scale = (DETR_PIXELS / (picture.size[0] * picture.size[1])) ** 0.5
-        width, height = (32 * max(1, round(side * scale / 32)) for side in picture.size)
-        out = network.run(_stretched(picture, network.size((width, height)), IMAGENET))
-        shares = softmax(out["logits"][0], -1)[:, :-1]
-        # DETR is overconfident: its 0.8 is as good as another detector's 0.5.
-        scores = np.interp(shares.max(1), [0, 0.8, 1], [0, 0.5, 1])
-        classes, names = shares.argmax(1), coco.CATEGORIES
+def _detr(network: OnnxNetwork, picture: Picture) -> Detections:
+    scale = (DETR_PIXELS / (picture.size[0] * picture.size[1])) ** 0.5
+    width, height = (32 * max(1, round(side * scale / 32)) for side in picture.size)
+    out = network.run(_stretched(picture, network.size((width, height)), IMAGENET))
+    shares = softmax(out["logits"][0], -1)[:, :-1]
+    # DETR is overconfident: its 0.8 is as good as another detector's 0.5.
+    scores = np.interp(shares.max(1), [0, 0.8, 1], [0, 0.5, 1])
     boxes = corners(out["pred_boxes"][0]) * np.tile(picture.size, 2)
-    return distinct(boxes, scores, classes, names)
+    return distinct(boxes, scores, shares.argmax(1), coco.CATEGORIES)
+
+
+def _hub_rt_detr(network: OnnxNetwork, picture: Picture) -> Detections:
+    out = network.run(_stretched(picture, network.size((640, 640)), UNIT))
+    logits, boxes = out["logits"][0], corners(out["pred_boxes"][0]) * np.tile(picture.size, 2)
+    return distinct(boxes, expit(logits.max(1)), logits.argmax(1))
 
 
 def _rt_detr(network: OnnxNetwork, picture: Picture) -> Detections:
@@ -101,7 +103,7 @@ def _rt_detr(network: OnnxNetwork, picture: Picture) -> Detections:
     return distinct(out["boxes"][0], out["scores"][0], out["labels"][0])
 
 
-def _stretched(picture: Picture, size: Size, levels: Any) -> NDArray[np.float32]:
+def _stretched(picture: Picture, size: Size, levels: Levels) -> NDArray[np.float32]:
     return normalised(picture.scaled(size, planar=True)[None], levels)
 
 

@@ -79,11 +79,13 @@ class Person:
     size: float
     figure: Figure | None
     """Until this person has moved."""
+    vouched: Thumbnail
+    """Of the last picture in which the detector, or a strong pose, said that they were there."""
     velocity: Vector = field(default_factory=lambda: np.zeros(2))
     sightings: int = 1
     credible: bool = False
     doubted: float | None = None
-    """Since when the detector has missed this person."""
+    """Since when only a weak pose has held them."""
     covered: bool = False
     """Lost behind someone else, so that they can only be waited for."""
     stirred: Boxes | None = None
@@ -97,12 +99,6 @@ class Person:
     def at_rest(self) -> bool:
         return self.sightings > 1 and hypot(*self.velocity) < RESTING_SPEED * self.size
 
-    @property
-    def doubtful(self) -> bool:
-        """The detector has missed them, and the pose is too weak to speak for itself."""
-        pose = self.body.pose
-        return self.doubted is not None and not (pose and pose.score >= STRONG_SCORE)
-
     def shift(self, time: float) -> Vector:
         return self.velocity * min(time - self.time, COAST_SECONDS)
 
@@ -113,6 +109,9 @@ class Person:
         if self.stirred is not None:
             return self.stirred
         return self.expected_box(min(time, self.time + VELOCITY_SECONDS))
+
+    def vouch(self, thumbnail: Thumbnail) -> None:
+        self.vouched, self.doubted = thumbnail, None
 
     def stay(self, time: float) -> None:
         self.time, self.velocity = time, np.zeros(2)
@@ -127,8 +126,8 @@ class Person:
         if alone:
             weight = max(min(elapsed, 0.2) / COLOUR_SECONDS, 1 / (self.sightings + 1))
             self.colours = self.colours + weight * (body.colours - self.colours)
-        if body.score:
-            self.doubted = None
+        if body.score or (body.pose and body.pose.score >= STRONG_SCORE):
+            self.vouch(thumbnail)
         body.origin = self.stirred = None
         self.covered = False
         self.body, self.time, self.thumbnail = body, time, thumbnail

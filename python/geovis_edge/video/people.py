@@ -15,7 +15,7 @@ from geovis_edge.video.pictures import Picture
 from geovis_edge.video.poses import Pose, PoseNetwork
 
 CREDIBLE_SCORE = 0.6  # the detector's, for an id without a clear pose
-STILL_SHARE = 0.002
+STILL_SHARE, GONE_SHARE = 0.002, 0.1
 COVERED_SHARE = 0.2
 RETRY_SECONDS = 0.3
 DOUBT_SECONDS = 1.5
@@ -46,7 +46,7 @@ class People:
         return [
             p
             for p in self.known
-            if p.id and not p.covered and (p.doubtful or p not in self.in_view)
+            if p.id and not p.covered and (p.doubted is not None or p not in self.in_view)
         ]
 
     def update(
@@ -74,20 +74,25 @@ class People:
                     known.figure = None
             elif body.score >= bodies.NEW_SCORE:
                 figure = Figure(*_sight(seen, row, crowd, thumbnail))
-                self.known.append(Person(body, time, thumbnail, body.colours, body.size, figure))
+                self.known.append(
+                    Person(body, time, thumbnail, body.colours, body.size, figure, thumbnail)
+                )
 
+        for person in followed:
+            if person.time < time and person in self.in_view and _is_unchanged(person, thumbnail):
+                person.stay(time)
         self.in_view = [person for person in self.known if person.time == time]
         self.unsettled = bool(touching.any()) or (self.unsettled and not complete)
         for person in self.known:
             if person.time == time:
-                self._judge(person, picture, complete)
+                self._judge(person, picture, thumbnail, complete)
             else:
                 self.unsettled |= person in followed
                 person.covered = bool(_covered(person.expected_box(time)[None], crowd).any())
         self._thumbnail = thumbnail
 
     def _is_followed(self, person: Person, time: float) -> bool:
-        if person.doubtful and time - (person.doubted or 0) > DOUBT_SECONDS:
+        if person.doubted is not None and time - person.doubted > DOUBT_SECONDS:
             return False
         return person in self.in_view or time - person.time <= RETRY_SECONDS
 
@@ -110,7 +115,7 @@ class People:
         for row, score in enumerate([] if found is None else found.scores.tolist()):
             assert found
             if (owner := owners.get(row)) and owner in still:
-                owner.body.score, owner.doubted = score, None
+                owner.vouch(thumbnail)
             elif owner or score >= bodies.NEW_SCORE:
                 leads.append(Lead(place_of(found.boxes[row], owner), bodies.BOXED_SCORE, score))
                 poses.append(None if found.keypoints is None else Pose(found.keypoints[row]))
@@ -148,15 +153,15 @@ class People:
             if person.stirred is not None
         ]
 
-    def _judge(self, person: Person, picture: Picture, complete: bool) -> None:
-        if complete and not person.body.score and person.doubted is None:
+    def _judge(self, person: Person, picture: Picture, now: Thumbnail, complete: bool) -> None:
+        if complete and person.doubted is None and not _is_unchanged(person, now):
             person.doubted = person.time
         if person.id is None:
             person.credible = person.credible or _is_credible(person.body, picture)
             if person.credible and not person.figure:
                 self.count += 1
                 person.id = self.count
-        self.unsettled |= person.doubtful or not (person.id or person.figure)
+        self.unsettled |= person.doubted is not None or not (person.id or person.figure)
 
 
 def _covered(boxes: Boxes, by: Boxes) -> np.ndarray:
@@ -167,6 +172,11 @@ def _sight(
     seen: Sequence[Body], row: int, crowd: Boxes, now: Thumbnail
 ) -> tuple[np.ndarray, Boxes, Thumbnail, Boxes]:
     return seen[row].center, seen[row].box, now, grown(np.delete(crowd, row, axis=0), 0.05)
+
+
+def _is_unchanged(person: Person, now: Thumbnail) -> bool:
+    """Nobody leaves without changing their place, however little the networks make of them."""
+    return person.vouched is now or now.changed_share(person.vouched, person.body.box) < GONE_SHARE
 
 
 def _is_kept(person: Person, time: float, picture: Picture) -> bool:

@@ -12,7 +12,7 @@ from geovis_edge.video.pictures import Picture, boxes_in_picture, window
 
 SIDE = 192
 TURNS = (0, -1, 1)  # the detector knows upright people best
-PERSON_MARGIN, PATCH_MARGIN = 1.4, 3.0
+PERSON_MARGIN, PATCH_MARGIN = 1.25, 3.0
 FAR_SHARE = 0.15  # of the picture's longer side
 PAUSE_SECONDS, MAX_PAUSE_SECONDS = 0.4, 2.0
 SECONDS_PER_PERSON = 0.08
