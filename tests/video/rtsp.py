@@ -24,7 +24,7 @@ MEDIAMTX = shutil.which("mediamtx") or shutil.which("mediamtx", path=_INSTALLED 
 
 class LoopbackCamera:
     def __init__(self, folder):
-        self.sends_key_frames = True
+        self.sends_key_frames, self.sent = True, 0
         with socket.create_server(("127.0.0.1", 0)) as free:
             address = f"127.0.0.1:{free.getsockname()[1]}"
         self.url = f"rtsp://admin:{PASSWORD}@{address}/door"
@@ -77,4 +77,5 @@ class LoopbackCamera:
                     if self.sends_key_frames:
                         frame.pict_type = av.video.frame.PictureType.I
                     container.mux(stream.encode(frame))
+                    self.sent += 1
                     sending.set()

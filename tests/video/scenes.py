@@ -40,7 +40,7 @@ def write_video(
         encoder = stream.codec_context
         encoder.height, encoder.width = pictures[0].shape[:2]
         encoder.pix_fmt = "rgb8" if codec == "gif" else "yuv420p"
-        encoder.time_base = Fraction(1, 10 if path.suffix == ".avi" else 1000)
+        encoder.time_base = Fraction(1, 10 if path.suffix in (".avi", ".264") else 1000)
         encoder.options = {"preset": "ultrafast", "bf": str(b_frames)} if codec == "h264" else {}
         if aspect:
             encoder.sample_aspect_ratio = aspect

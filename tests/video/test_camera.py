@@ -93,7 +93,8 @@ def test_a_slow_consumer_gets_the_newest_frame_and_the_rest_are_counted(camera):
 
 def test_a_rare_key_frame_is_waited_for_once_and_aloud(camera, caplog, monkeypatch):
     monkeypatch.setattr(decoding, "KEY_FRAME_SECONDS", 0.2)
-    camera.sends_key_frames = False
+    camera.sends_key_frames, sent = False, camera.sent
+    until((time.sleep(0.02) for _ in count()), lambda _: camera.sent > sent + 5)
     with ThreadPoolExecutor() as pool:
         opening = pool.submit(read_drawn, camera.url)
         until((time.sleep(0.02) for _ in count()), lambda _: "key frame" in caplog.text)

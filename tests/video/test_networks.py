@@ -89,7 +89,7 @@ def test_busy_cameras_take_turns_one_at_a_time():
 
 
 def test_bad_choices_are_named():
-    with pytest.raises(ModelError, match="auto, movenet, blazepose or a file.* no file movnet"):
+    with pytest.raises(ModelError, match=r"auto, movenet, blazepose or a file.* no file movnet"):
         Networks(1).stages(None, "movnet")
     with pytest.raises(InputError, match="threads must be"):
         Networks(0)

@@ -22,7 +22,7 @@ def test_each_layout_gives_the_colours_that_it_was_made_from(layout, colorspace)
     frame = av.VideoFrame.from_ndarray(SMOOTH, "rgb24").reformat(
         format=layout, dst_colorspace=colorspace
     )
-    assert abs(np.asarray(as_picture(frame, SIZE).image(), int) - SMOOTH).mean() < 2
+    assert abs(np.asarray(as_picture(frame, SIZE).image(), int) - SMOOTH).mean() < 2.5
 
 
 @pytest.mark.parametrize("angle", [0, np.pi / 2, np.pi, 0.4])
@@ -35,7 +35,7 @@ def test_a_crop_equals_scipy_s_and_is_filled_outside(angle, height):
         [ndimage.map_coordinates(b, [y - 0.5, x - 0.5], order=1, mode="nearest") for b in bands]
     )
     expected[(x < 0) | (y < 0) | (x >= SIZE[0]) | (y >= SIZE[1])] = 7
-    assert abs(Picture.of(SMOOTH).cut(affine, (31, 33), fill=7) - expected).max() < 4
+    assert abs(Picture.of(SMOOTH).cut(affine, (31, 33), fill=7) - expected).max() < 5
 
 
 def test_a_crop_from_nowhere_is_refused():

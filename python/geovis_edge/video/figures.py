@@ -32,6 +32,7 @@ class Figure:
         if free.sum() <= UNCOVERED_SHARE * free.size:
             self._sight = box, now, others
             return False
-        after, before = (each.planes[1][cells][free] + 8.0 for each in (now, then))
-        changes = abs(after - before * np.median(after / before)) > now.level
+        after, before = (each.planes[:, cells[0], cells[1]][:, free] + 1.0 for each in (now, then))
+        gain = np.median(after.sum(0) / before.sum(0))
+        changes = abs(after - gain * before).max(0) > now.level
         return bool(changes.sum() > 3 + MOVED_SHARE * changes.size)

@@ -23,7 +23,7 @@ BANDS = 4  # of colour, from the shoulders to the knees
 OPPONENTS = np.array([[1, 1, 1], [4, -4, 0], [2, 2, -4]]).T / 3
 PLACE_SPREAD, SPREAD_PER_SECOND, MAX_SPREAD = 0.08, 0.3, 1.0  # in body sizes
 SIZE_SPREAD = 0.15
-COLOUR_SPREAD = 0.3
+COLOUR_SPREAD, MAX_COLOUR_GAP = 1.2, 4  # the lights may go on, so colour alone parts nobody
 MAX_COST = 9.0
 FOLLOWED_GAIN, OVERLAP_GAIN = 1.0, 2.0
 VELOCITY_SECONDS = 0.5
@@ -150,7 +150,8 @@ def match(time: float, bodies: Sequence[Body], people: Sequence[Person]) -> dict
         2 * np.log1p(leaps / np.square(2 * spreads * sizes))
         + np.log(spreads / PLACE_SPREAD)
         + np.log1p(np.square(growths / SIZE_SPREAD))
-        + 2 * np.log1p(np.square(colours).mean(-1) / (4 * COLOUR_SPREAD) ** 2)
+        + 2
+        * np.log1p(np.minimum(np.square(colours).mean(-1) / COLOUR_SPREAD**2, MAX_COLOUR_GAP**2))
         - FOLLOWED_GAIN * np.array([[b.origin is p for p in people] for b in bodies])
         - OVERLAP_GAIN * (fits - 0.5)
         + np.array([p.id is None for p in people])

@@ -1,6 +1,10 @@
 """A TFLite graph, run by LiteRT."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from queue import Empty, SimpleQueue
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -35,3 +39,16 @@ class LiteNetwork:
         interpreter = Interpreter(model_content=self._content, num_threads=1)
         interpreter.allocate_tensors()
         return interpreter
+
+
+@contextmanager
+def without_greeting() -> Iterator[None]:
+    """LiteRT announces its first graph on standard error, and has no setting against that."""
+    with TemporaryFile() as said, open(os.dup(2), "wb") as original:
+        os.dup2(said.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(original.fileno(), 2)
+            said.seek(0)
+            original.writelines(line for line in said if b"XNNPACK delegate" not in line)

@@ -19,7 +19,7 @@ STILL_SHARE, GONE_SHARE = 0.002, 0.1
 COVERED_SHARE = 0.2
 RETRY_SECONDS = 0.3
 DOUBT_SECONDS = 1.5
-KEEP_SECONDS, EDGE_KEEP_SECONDS = 10.0, 3.0
+KEEP_SECONDS, SHORT_KEEP_SECONDS = 10.0, 3.0  # short at an edge, or without an id
 TRAIL_SECONDS = 3.0
 
 
@@ -182,10 +182,10 @@ def _is_unchanged(person: Person, now: Thumbnail) -> bool:
 def _is_kept(person: Person, time: float, picture: Picture) -> bool:
     """Those who walked out are forgotten at once, or the next to walk in would take their id."""
     x, _ = person.body.center + person.shift(time)
-    if not person.id or not 0 < x < picture.size[0]:
+    if not 0 < x < picture.size[0]:
         return time - person.time <= RETRY_SECONDS
-    inside = min(_clearances(person.body, picture)) > 0
-    return time - person.time <= (KEEP_SECONDS if inside else EDGE_KEEP_SECONDS)
+    inside = person.id and min(_clearances(person.body, picture)) > 0
+    return time - person.time <= (KEEP_SECONDS if inside else SHORT_KEEP_SECONDS)
 
 
 def _is_credible(body: Body, picture: Picture) -> bool:

@@ -82,17 +82,22 @@ def _stamped(video: Connection) -> Iterator[Stamped]:
 
 
 def _without_strays(frames: Iterator[Stamped], period: float) -> Iterator[Stamped]:
-    """Forget a stamp that leaps, if one soon after it goes on from where the last left off."""
+    """Mend a stamp that leaps, if one soon after it goes on from where the last left off."""
     ahead: deque[Stamped] = deque()
     last = None
     while item := ahead.popleft() if ahead else next(frames, None):
         stamp, frame = item
         if stamp is not None and last is not None and abs(stamp - last) > LEAP_SECONDS + period:
             ahead.extend(islice(frames, MAX_STRAYS - len(ahead)))
-            later = [each for each, _ in ahead if each is not None]
             reach = LEAP_SECONDS + MAX_STRAYS * period
-            if any(0 < each - last < reach and not 0 <= each - stamp < reach for each in later):
-                stamp = None
+            for steps, (later, _) in enumerate(ahead, start=2):
+                if (
+                    later is not None
+                    and 0 < later - last < reach
+                    and not 0 <= later - stamp < reach
+                ):
+                    stamp = last + (later - last) / steps
+                    break
         last = last if stamp is None else stamp
         yield stamp, frame
 

@@ -12,7 +12,7 @@ from geovis_edge.video.pictures import Picture, boxes_in_picture, window
 
 SIDE = 192
 TURNS = (0, -1, 1)  # the detector knows upright people best
-PERSON_MARGIN, PATCH_MARGIN = 1.25, 3.0
+PERSON_MARGIN, PATCH_MARGIN = 1.25, 2.5
 FAR_SHARE = 0.15  # of the picture's longer side
 PAUSE_SECONDS, MAX_PAUSE_SECONDS = 0.4, 2.0
 SECONDS_PER_PERSON = 0.08
@@ -48,7 +48,7 @@ class Search:
             return None
         self._patches_seen += 1
         patch = patches[self._patches_seen % len(patches)]
-        side = max(PATCH_MARGIN * extents(patch).max(), FAR_SHARE * max(picture.size))
+        side = max(PATCH_MARGIN * extents(patch).max(), FAR_SHARE / 2 * max(picture.size))
         return self._look(picture, patch, side, 0)
 
     def _look(self, picture: Picture, box: Boxes, side: float, turns: int) -> Detections:

@@ -17,6 +17,7 @@ from geovis_edge.tracking.boxes import Boxes
 from geovis_edge.video.appearance import Appearance, crop_features
 from geovis_edge.video.blazepose import BlazePose
 from geovis_edge.video.detectors import Detector, DetectorNetwork, detector_for
+from geovis_edge.video.lite_network import without_greeting
 from geovis_edge.video.models.store import model_file
 from geovis_edge.video.movenet import HEADS, MoveNet
 from geovis_edge.video.networks import NETWORK_NAMES
@@ -30,6 +31,7 @@ Describe = Callable[[Picture, Boxes], NDArray[np.float32]]
 Stage = TypeVar("Stage")
 
 logger = logging.getLogger(__name__)
+_loading = threading.Lock()  # cameras that start together download and open each file once
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,6 @@ class StageLoader:
         self._threads = threads
         self._opened: dict[tuple[Any, Path], Any] = {}
         self._unreachable = False
-        self._loading = threading.Lock()
 
     def load(
         self,
@@ -57,7 +58,7 @@ class StageLoader:
         folder: PathLike | None = None,
         objects: bool = True,
     ) -> Stages:
-        with self._loading:
+        with _loading:
             poses = (
                 UsersPoses(pose)
                 if callable(pose)
@@ -114,7 +115,8 @@ def _pose_network(file: Path, threads: int) -> PoseNetwork | OneStage:
     if file.suffix.lower() == ".tflite":
         content = file.read_bytes()
         try:
-            return MoveNet(content) if HEADS[0] in content else BlazePose(content)
+            with without_greeting():
+                return MoveNet(content) if HEADS[0] in content else BlazePose(content)
         except Exception as error:  # a damaged flatbuffer fails in many ways
             raise ModelError(f"{file} is neither MoveNet SinglePose nor BlazePose.") from error
     network = OnnxNetwork(file, threads)
