@@ -44,7 +44,7 @@ class LiteNetwork:
 @contextmanager
 def without_greeting() -> Iterator[None]:
     """LiteRT announces its first graph on standard error, and has no setting against that."""
-    with TemporaryFile() as said, open(os.dup(2), "wb") as original:
+    with TemporaryFile() as said, os.fdopen(os.dup(2), "wb") as original:
         os.dup2(said.fileno(), 2)
         try:
             yield

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -36,8 +35,6 @@ RECIPES = {
     "resnet50": Recipe("resnet50.1.onnx", downloads.RESNET, build_resnet),
 }
 
-_fetching = threading.Lock()  # cameras that start together download once
-
 
 def models_folder(folder: PathLike | None = None) -> Path:
     """`folder`, or $GEOVIS_MODELS, or geovis-edge in the user's cache."""
@@ -49,13 +46,12 @@ def model_file(name: str, folder: PathLike | None = None, fetch: bool = True) ->
     """The file of one of `RECIPES`. One that is in the folder is used as it is."""
     file, weights, build = RECIPES[name]
     path = models_folder(folder) / file
-    with _fetching:
-        if not path.exists():
-            if not fetch:
-                raise ModelError(f"there is no file {path}.")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_output(path) as draft:
-                print(f"Downloading {weights.name} to {path.parent}.", file=sys.stderr)
-                content = downloads.fetch(weights)
-                draft.write_bytes(build(load(content)).SerializeToString() if build else content)
+    if not path.exists():
+        if not fetch:
+            raise ModelError(f"there is no file {path}.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_output(path) as draft:
+            print(f"Downloading {weights.name} to {path.parent}.", file=sys.stderr)
+            content = downloads.fetch(weights)
+            draft.write_bytes(build(load(content)).SerializeToString() if build else content)
     return path
