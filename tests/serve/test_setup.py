@@ -69,10 +69,11 @@ def test_the_page_reaches_no_file_and_no_variable(start, tmp_path, monkeypatch, 
     paths = [path, "empty.jsonl", f"file://{path}", f"concat:{path}", f"rtsp:{path}", "~", "0"]
     for changes, message in [
         *(({"source": source}, "must be a camera's URL") for source in paths),
-        *(({key: path}, "unknown field") for key in ("zones", "still", "detector", "pose")),
+        *(({key: path}, "unknown key") for key in ("zones", "still", "detector", "pose")),
         ({"model": "../lobby.onnx"}, "model must be one of"),
         ({"source": f"rtsp://{HOST}/{{GEOVIS_SECRET}}"}, "environment variable"),
         ({"source": None, "topic": "${GEOVIS_SECRET}"}, "environment variable"),
+        ({"name": "a\nb"}, "line break"),
         ({"name": "door"}, "already a camera"),
         ({"rules": [{"name": "a", "label": "usnig"}]}, 'no label "usnig"'),
         ({"rules": [{"name": "a", "area": "queue"}]}, 'needs the area "queue"'),

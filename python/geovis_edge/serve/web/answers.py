@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from geovis_edge.errors import GeoVisError, InputError
+from geovis_edge.formats.toml import convert
 from geovis_edge.serve.site_file import in_plain_words
 
 T = TypeVar("T")
@@ -28,7 +29,7 @@ async def read_body(request: Request, shape: type[T]) -> T:
         if len(body) > LARGEST_BODY:
             raise HTTPException(413, f"a request may have {LARGEST_BODY:,} bytes.")
     try:
-        return msgspec.json.decode(body.decode("utf-8-sig", "replace"), type=shape)
+        return convert(msgspec.json.decode(body.decode("utf-8-sig", "replace")), shape)
     except RecursionError:
         raise InputError("the request's JSON is nested too deeply.") from None
 

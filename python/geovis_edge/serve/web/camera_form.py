@@ -36,6 +36,10 @@ class CameraForm(msgspec.Struct, forbid_unknown_fields=True):
     rules: list[Rule] = []
     model_rules: bool = True
 
+    def __post_init__(self) -> None:
+        if re.search(r"[\x00-\x1f\x7f]", self.name + "".join(rule.name for rule in self.rules)):
+            raise ValueError("a name cannot hold a line break or another control character")
+
 
 def shown(name: str, table: Plain) -> dict[str, Any]:
     """The form for a camera's table as its file has it, before any variable is put in."""

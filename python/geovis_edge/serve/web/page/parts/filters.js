@@ -31,7 +31,15 @@ export function filterFields(view, query) {
   return {
     list: (text, key, options = choicesOf(key)) =>
       field(text, select(query[key], [["", "All"], ...options], change(key))),
-    day: (text, key) => field(text, input(query[key], change(key), { type: "date" })),
+    // A date is empty while it is typed, and must not be given its default then.
+    day: (text, key, { required } = {}) =>
+      field(
+        text,
+        input(query[key], (day) => (day || !required) && change(key)(day), {
+          type: "date",
+          required,
+        }),
+      ),
     time: (text, key, day) =>
       query[day] && field(text, input(query[key], change(key), { type: "time" })),
   };

@@ -35,8 +35,8 @@ export function render(visit) {
   const view = h(
     "div.stack",
     {},
-    scene(frame, { picture: visit.picture, class: !frame.online && "dimmed" }),
     reasons(camera),
+    scene(frame, { picture: visit.picture, class: !frame.online && "dimmed" }),
     frame.has_picture && checkbox("Show the picture", Boolean(visit.query.picture), showPicture),
     failure(visit.errors.picture),
   );

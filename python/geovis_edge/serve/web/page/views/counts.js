@@ -53,8 +53,8 @@ export function render(visit) {
       list("Camera", "camera"),
       list("Rule", "rule"),
       list("Target", "target"),
-      day("From", "from"),
-      day("To", "to"),
+      day("From", "from", { required: true }),
+      day("To", "to", { required: true }),
     ),
     visit.counts ? results(visit) : loading(visit.errors.counts),
   ];

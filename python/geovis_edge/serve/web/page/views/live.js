@@ -52,7 +52,11 @@ function tile(camera, frame) {
   const used = frame?.in_use.length ? `, in use: ${frame.in_use.join(", ")}` : "";
   return h(
     "a.tile",
-    { href: address("camera", { camera: camera.name }), class: condition(camera).tone },
+    {
+      href: address("camera", { camera: camera.name }),
+      class: condition(camera).tone,
+      title: camera.hints.join(" ") || null,
+    },
     h("div.view", {}, scene(frame, { class: !frame?.online && "dimmed" }), reasons(camera)),
     h(
       "div.caption",
