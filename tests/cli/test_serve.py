@@ -62,13 +62,16 @@ def test_it_starts_empty_or_with_one_source_and_leaves_another_site_alone(site_o
     empty.file.write_text("cameras.door.source = 0")
     (tmp_path / "my clip.jsonl").write_text(HEADER)
     for given, name, source in [
-        ("rtsp://me:hunter2@localhost:1/a?key=hunter2", "localhost-1-a", None),
+        ("rtsp://me:hunter2@localhost:1/a", "localhost-1-a", None),
         ("my clip.jsonl", "my-clip", str(tmp_path / "my clip.jsonl")),
         ("1", "webcam-1", 1),
     ]:
         site = site_of(given)
         assert {n: camera.source for n, camera in site.cameras.items()} == {name: source or given}
         assert site.database.path == tmp_path / f"geovis-{name}" / "geovis.db"
+    channels = [site_of(f"rtsp://localhost:1/a?channel={n}&key=hunter2").file for n in (1, 2)]
+    assert channels[0] != channels[1]
+    assert "hunter2" not in str(channels)
     assert list(site_of().cameras) == ["door"]
     assert len(list(tmp_path.iterdir())) == 2
 
@@ -76,9 +79,7 @@ def test_it_starts_empty_or_with_one_source_and_leaves_another_site_alone(site_o
 def test_one_source_keeps_what_the_page_set_up_and_takes_a_new_password(site_of):
     file = site_of("rtsp://me:old@localhost:1/a").file
     file.parent.mkdir()
-    file.write_text(
-        '[cameras.localhost-1-a]\nsource = "rtsp://me:old@localhost:1/a"\nrotate = 90\n'
-    )
+    file.write_text('[cameras.renamed]\nsource = "rtsp://me:old@localhost:1/a"\nrotate = 90\n')
     [camera] = site_of("rtsp://me:new@localhost:1/a").cameras.values()
     assert (camera.source, camera.rotate) == ("rtsp://me:new@localhost:1/a", 90)
     assert "old" not in file.read_text()

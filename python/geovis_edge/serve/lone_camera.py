@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from zlib import crc32
 
 from geovis_edge.errors import InputError
 from geovis_edge.formats.toml import parse_toml
@@ -17,18 +18,27 @@ def site_for(source: str) -> FiledSite:
     video = Source.of(source)
     if video.path and not video.path.is_file():
         raise InputError(f"there is no file {video.name}.")
-    # `name` has no password in it.
-    words = video.path.stem if video.path else video.name.partition("://")[2] or video.name
-    name = "-".join(re.findall(r"[\w.]+", words))[:_LONGEST_NAME] or "camera"
+    name = _name(video)
     file = Path(f"geovis-{name}", "site.toml")
     text = site_text(file, "")
     cameras = parse_toml(text).get("cameras", {})
-    # Once the page has written the file, the camera may have another name there.
-    if name in cameras or not cameras:
-        address = str(video.path.absolute()) if video.path else source
-        table = cameras.get(name, {}) | {"source": int(address) if address.isdecimal() else address}
-        text = with_camera(text, name if cameras else None, name, table)
+    # On the page, the camera may have got another name, and company.
+    alike = (
+        n for n, camera in cameras.items() if _name(Source.of(camera.get("source", ""))) == name
+    )
+    known = next(alike, name if name in cameras else None)
+    address = str(video.path.absolute()) if video.path else source
+    table = cameras.get(known, {}) | {"source": int(address) if address.isdecimal() else address}
+    text = with_camera(text, known, known or name, table)
     if text == site_text(file, text):
         return parse_site(text, file)
     with writing_site(text, file):
         return parse_site(text, file)
+
+
+def _name(video: Source) -> str:
+    """Without a password. A recorder's channels may differ only in the query, which is hidden."""
+    words = video.path.stem if video.path else video.name.partition("://")[2] or video.name
+    name = "-".join(re.findall(r"[\w.]+", words))[:_LONGEST_NAME] or "camera"
+    query = "" if video.path else video.address.partition("?")[2]
+    return f"{name}-{crc32(query.encode()) % 0x10000:04x}" if query else name

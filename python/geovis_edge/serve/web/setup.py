@@ -60,7 +60,8 @@ class Setup:
         with self._lock:
             site, text, tables = self._read()
             old = None if request.method == "POST" else request.query_params.get("camera", "")
-            new, table = form.name if form else None, {} if old is None else _table(tables, old)
+            new = form.name if form else None
+            table = {} if old is None else _table(tables, old)
             if old is not None:
                 conflict = "somebody else has changed this camera meanwhile."
                 check_version(request, shown(old, table)["version"], conflict)
@@ -92,7 +93,7 @@ class Setup:
         if not isinstance(site := self._service.site, FiledSite):
             raise HTTPException(404, "this service was started from a program, with no site file.")
         text = site_text(site.file, site.first_text)
-        parse_site(text, site.file)
+        parse_site(text, site.file)  # A mistake that was typed meanwhile is named.
         return site, text, parse_toml(text).get("cameras", {})
 
     def _cards(self, tables: dict[str, Plain]) -> dict[str, Card]:

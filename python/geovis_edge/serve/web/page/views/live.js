@@ -41,7 +41,7 @@ export function render(visit) {
     h("div.heading", {}, h("h1", {}, "Cameras"), search, pages > 1 && h("div.row", {}, pager)),
     h(
       "div.tiles",
-      { class: state.site.cameras.length <= 2 && "few" },
+      { class: shown.length === 1 && "lone" },
       shown.map((camera) => tile(camera, frameOf(visit, camera.name))),
     ),
     !shown.length && note("No camera has such a name."),
