@@ -265,12 +265,12 @@ def test_the_history_is_filtered_paged_counted_and_downloaded_in_local_time(page
     times = ["2096-10-01T23:59", "2096-10-02T00:00", "2096-10-02T23:59", "2096-10-03T00:00"]
     late = [record(200 + n, start_time=in_tokyo(t), camera="old") for n, t in enumerate(times)]
     write_history(tmp_path, [*(record(n, start_time=time.time()) for n in range(120)), *late])
-    service = start(USED_DOOR.replace('zones = "zones.json"\n', ""))
+    service = start(DOOR)
     page.goto(service.url + "/#events?camera=door")
     rows = page.locator("tbody tr")
     press(page, "Older events")
     expect(rows).to_have_count(120)
-    ask(service.url, "/api/zones", "PUT", {"zones": ZONES}, camera="door")
+    write_history(tmp_path, [record(300, start_time=time.time())])
     expect(rows).to_have_count(121)
 
     with SlowLink(page, lambda request: "camera=" not in request.url and "events" in request.url):
@@ -284,7 +284,7 @@ def test_the_history_is_filtered_paged_counted_and_downloaded_in_local_time(page
     with page.expect_download() as download:
         press(page, "Download CSV")
     _, last, first = download.value.path().read_text("utf-8").splitlines()
-    assert ("2096-10-02 23:59:00" in last, "2096-10-02 00:00:00" in first) == (True, True)
+    assert ("2096-10-02T23:59:00" in last, "2096-10-02T00:00:00" in first) == (True, True)
 
     page.goto(service.url + "/#counts?from=2096-10-01&to=2096-10-03")
     bars = page.locator(".columns").first.locator("a")

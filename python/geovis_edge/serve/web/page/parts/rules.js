@@ -38,6 +38,7 @@ export function rulesForm({ rules, model_rules }, model, layout, change) {
 }
 
 function ruleFields(rule, labels, { zones = [], areas = [] }, { replace, remove }) {
+  // An empty field leaves its key out, so that the default holds.
   const change = (key) => (value) => {
     const { [key]: _, ...others } = rule;
     const isNumber = NUMBERS.includes(key);
