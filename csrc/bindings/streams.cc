@@ -111,6 +111,10 @@ class Turns final : public Round {
   int size() const override { return static_cast<int>(all.size()); }
 
   Stream* turn(int index, Frame& frame) override {
+    if (index + 1 < size()) {
+      const Sightings& next = all[index + 1].frame.people;
+      fetch(next.values, sizeof(float) * next.count * next.width);
+    }
     Turn& turn = all[index];
     if (!turn.bound) return nullptr;
     turn.settled = turn.bound->stream.settled();

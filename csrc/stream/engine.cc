@@ -69,7 +69,8 @@ void Engine::push_on_this_thread(Round& round, int begin, int end) {
 
 Outputs Engine::make_room(const Inputs& inputs, Workspace& workspace) const {
   const auto matrix = [](Buffer<float>& values, int rows, int columns) {
-    return Matrix{values.reset(static_cast<size_t>(rows) * columns, 1), rows, columns, columns};
+    return Matrix{values.reset(static_cast<size_t>(rows) * columns, kMostLanes), rows, columns,
+                  columns};
   };
   const int people = inputs.people.rows, objects = inputs.objects.rows, window = decoding.window;
   return {

@@ -101,11 +101,13 @@ void Labeller::observe(int64_t step, double time, const RowScores& scores, Repor
   std::copy_n(scores.candidates, candidates, targets_);
 
   const Kernels& kernels = decoder_.kernels;
+  // Reading the copy at once would have to wait for it.
+  const float* const all = totals_ ? scores_ : scores.labels;
   if (!totals_ && committed_label_ >= 0 &&
-      kernels.stays(transitions, scores_, pending_, committed_label_)) {
+      kernels.stays(transitions, all, pending_, committed_label_)) {
     std::fill_n(path_, pending_, committed_label_);
   } else {
-    kernels.best_path(transitions, scores_, pending_, changed, committed_label_,
+    kernels.best_path(transitions, all, pending_, changed, committed_label_,
                       totals_ ? totals_ : scores.spare_totals, path_);
   }
   advance(step, report);

@@ -60,7 +60,7 @@ struct Decoder {
   std::vector<Transitions::Stay> stays_;
 };
 
-// A network's output for one row.
+// A network's output for one row, with a vector's room after it.
 struct RowScores {
   const float* labels;          // (window + 1, classes): this moment, earlier ones, the next label
   const float* targets;         // (candidates, window), against 0 for "none"

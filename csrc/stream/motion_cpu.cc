@@ -36,9 +36,10 @@ GEOVIS_INLINE void move_joints(const Member& person, const JointRoles& roles) {
   int followed = 0;
   for (int a = 0; a < roles.anchor_count; ++a) {
     const int anchor = roles.anchors[a];
-    if (joints.ages()[anchor] != 1 || !person.pose[anchor].visible()) continue;
-    shift += person.pose[anchor] - joints.position()[anchor];
-    ++followed;
+    const Point move = person.pose[anchor] - joints.position()[anchor];
+    const bool follows = (joints.ages()[anchor] == 1) & move.visible();
+    shift += Point{follows ? move.x : 0, follows ? move.y : 0};
+    followed += follows;
   }
   shift = shift * (1.f / larger(followed, 1));
 

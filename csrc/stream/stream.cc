@@ -5,16 +5,12 @@
 
 #include "errors.h"
 #include "stream/rules.h"
-#include "stream/sides.h"
 #include "stream/succession.h"
 
 namespace geovis {
 namespace {
 
 using rules::kTimeTolerance;
-
-constexpr float kLeastSwap = 0.2f;  // torsos that some joint moves when sides are swapped
-constexpr float kLongestSwap = 1;   // seconds
 
 bool any_nan(const float* values, int count) {
   int found = 0;
@@ -248,7 +244,7 @@ bool Stream::follow(Track& person, Pose pose, double time) const {
   const Pose before = person.latest.pose;
   const int joints = body.roles.joints;
   const auto compare = [&](float limit) {
-    return context_.kernels.compare_poses(before, pose, joints, kLeastSwap * torso,
+    return context_.kernels.compare_poses(before, pose, joints, Sides::kNotableMove * torso,
                                           torso * (limit + run));
   };
   const Moves moves = compare(rules::kLongestJump);
@@ -259,16 +255,10 @@ bool Stream::follow(Track& person, Pose pose, double time) const {
     if (!may_fall || 2 * compare(rules::kLongestFall).far > moves.shared) return false;
   }
 
-  const float seconds = gap;
-  if (!moves.any_notable || !sides_swapped(body, before, pose, torso, seconds)) {
-    person.sides_trust = std::min(person.sides_trust + seconds, kLongestSwap);
-  } else if ((person.sides_trust -= seconds) >= 0) {
-    swap_sides(body, pose);
+  if (moves.any_notable) {
+    person.sides.reconcile(body, before, pose, person.motion.body.joints, torso, gap);
   } else {
-    // The estimator is right more often than not, so if it insists, it is our past that is swapped.
-    person.sides_trust = 0;
-    swap_sides(body, before);
-    swap_sides(body, person.motion.body.joints);
+    person.sides.keep(gap);
   }
   return true;
 }

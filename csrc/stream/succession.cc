@@ -18,6 +18,7 @@ constexpr float kDouble = 0.3f;
 constexpr float kFallSeconds = 2, kFallDrop = 0.4f, kFallReach = 4.5f, kFallRatio = 1.8f;
 constexpr float kFallMisfit = 0.9f;  // behind any good ordinary fit
 constexpr float kFarthest = 10;      // between any joints of two poses that are worth comparing
+constexpr size_t kMostAtOnce = 100;  // new ids in a frame, which bounds the comparisons
 
 // A track with what each comparison needs.
 struct Figure {
@@ -105,7 +106,7 @@ void hand_over(Roster& people, Track& old, Track& heir, int64_t next_step, int a
   old.who = {heir.who.id, *first == heir.who.id ? nullptr : first};
   old.previous.time = kNever;
   old.first_seen = old.latest.time = heir.latest.time;
-  old.sides_trust = 0;
+  old.sides = {};
   old.inheritable = false;
   std::copy_n(heir.latest.pose.x, 2 * heir.latest.pose.width, old.latest.pose.x);
   std::copy_n(heir.appearance, appearance, old.appearance);
@@ -162,6 +163,7 @@ void place_newcomers(Roster& people, const Body& body, double time, int64_t next
       vanished.emplace_back(*track, body);
   }
 
+  if (newcomers.size() > kMostAtOnce) vanished.clear(), present.clear();
   std::vector<Figure*> favourites(newcomers.size());
   std::vector<const Track*> own_ids;
   for (size_t n = 0; n < newcomers.size(); ++n) {

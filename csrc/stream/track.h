@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "stream/labeller.h"
+#include "stream/sides.h"
 
 namespace geovis {
 
@@ -43,9 +44,9 @@ class Track {
   float* appearance;    // as last seen, with an object's name one-hot at its end
   int32_t* zone_slots;  // the zones in its slots, then the same by distance
   Slot slot{};
-  int column = -1;        // in the batch that is being laid out
-  int rested = 0;         // an object's steps at rest with nobody near
-  float sides_trust = 0;  // seconds for which its sides may overrule the estimator's
+  int column = -1;  // in the batch that is being laid out
+  int rested = 0;   // an object's steps at rest with nobody near
+  Sides sides;
   bool has_state = false;
   bool newcomer = false;     // a person who may yet turn out to be a known one, and has no rows
   bool begins = true;        // its next row is the first under this identity

@@ -15,6 +15,7 @@ from geovis_edge.runtime.backends import start_engine
 from geovis_edge.runtime.camera import camera_for
 from geovis_edge.runtime.card import Decoding, Labels
 from geovis_edge.runtime.model_file import read_model
+from geovis_edge.simulation.lobby import simulate_crowd
 from geovis_edge.simulation.tabletop import simulate_tabletop
 
 
@@ -117,6 +118,19 @@ def test_a_crowd_has_the_neighbours_that_its_parts_have(recognizer):
     np.testing.assert_array_equal(crowd[-10:], pairs(slice(10, None))[-10:])
 
 
+def test_features_are_the_same_on_every_instruction_set(monkeypatch):
+    clip = simulate_crowd(people=19, duration=8, rate=7).clip
+    tracks = [clip.tracks, simulate_tabletop(people=9, objects=26, duration=1).tracks]
+    for features in (read_model(name).card.features for name in ("tabletop", "lobby")):
+        cameras = [camera_for(features, t.skeleton, t.size, clip.zones) for t in tracks]
+        inputs = []
+        for instruction_set in _engine.instruction_sets():
+            monkeypatch.setenv("GEOVIS_ISA", instruction_set)
+            inputs.append(_engine.featurize(features, cameras, tracks)["inputs"])
+        assert inputs[0]["person_pairs"].any()
+        np.testing.assert_equal(inputs, inputs[:1] * len(inputs))
+
+
 def fixed_lag_labels(scores, transitions, lag):
     """Viterbi from scratch for each moment. `scores` is (steps, window, classes), newest first."""
     labels, last = [], len(scores) - 1
@@ -131,8 +145,12 @@ def fixed_lag_labels(scores, transitions, lag):
 
 
 @pytest.mark.parametrize(("window", "lag"), [(1, 1), (1, 30), (3, 9), (8, 7), (9, 3)])
-@pytest.mark.parametrize("classes", [3, 8])
-def test_decoding_equals_a_full_search_at_every_step(recognizer, window, lag, classes):
+@pytest.mark.parametrize("classes", [3, 8, 17])
+@pytest.mark.parametrize("instruction_set", _engine.instruction_sets())
+def test_decoding_equals_a_full_search_at_every_step(
+    recognizer, monkeypatch, instruction_set, window, lag, classes
+):
+    monkeypatch.setenv("GEOVIS_ISA", instruction_set)
     rng = np.random.default_rng(0)
     transitions = -rng.uniform(2, 6, (classes, classes)) * (1 - 0.99 * np.eye(classes))
     truth = np.eye(classes)[np.repeat(rng.integers(0, classes, 12), 15)]

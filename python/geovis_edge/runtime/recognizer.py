@@ -115,18 +115,23 @@ class Recognizer:
         return Timeline(segments, self.card.person_labels)
 
     def label_segments(
-        self, tracks: Tracks | PathLike, segments: Timeline, zones: Zones = None
+        self, tracks: Tracks | PathLike, segments: Timeline, zones: Zones = None, *, rotate: int = 0
     ) -> Timeline:
         """Label segments whose bounds are given. One that the model has no word on is left out."""
-        return label_given(segments, self.recognize(tracks, zones))
+        return label_given(segments, self.recognize(tracks, zones, rotate=rotate))
 
     def classify_windows(
-        self, tracks: Tracks | PathLike, zones: Zones = None, seconds: float = 4.0
+        self,
+        tracks: Tracks | PathLike,
+        zones: Zones = None,
+        seconds: float = 4.0,
+        *,
+        rotate: int = 0,
     ) -> Timeline:
         """Cut a recording into windows, and label each person in each as `label_segments` would."""
         if not isinstance(tracks, Tracks):
             tracks = read_tracks(tracks)
-        camera = camera_for(self.card.features, tracks.skeleton, tracks.size, zones)
+        camera = camera_for(self.card.features, tracks.skeleton, tracks.size, zones, rotate)
 
         def recognize(window: Tracks) -> Timeline:
             return Timeline(self._engine.recognize(camera, window, False)[0])
