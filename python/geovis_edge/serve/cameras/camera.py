@@ -36,6 +36,7 @@ from geovis_edge.video.status import Status
 # A frame this far before the newest is not late: its sender's clock was set back.
 _CLOCK_RESET = 1.0
 _REFUSAL_SECONDS = 60.0
+_STUCK_SECONDS = 1.0
 _MOST_AREAS = 256
 
 
@@ -109,7 +110,8 @@ class Camera:
 
     def check_layout(self, zones: Sequence[Zone], areas: Sequence[Area]) -> None:
         """Refuse what a stream, a topic or the camera's rules could not take."""
-        if any(len(place.name) > LONGEST_NAME for place in (*zones, *distinct(areas))):
+        names = [zone.name for zone in zones] + [area.name for area in distinct(areas)]
+        if any(len(name) > LONGEST_NAME for name in names):
             raise InputError(f"the name of a zone or area may have {LONGEST_NAME} characters.")
         if len(areas) > _MOST_AREAS:
             raise InputError(f"a camera may have {_MOST_AREAS} areas, but got {len(areas)}.")
@@ -131,10 +133,14 @@ class Camera:
             self.show()
 
     def newest(self) -> tuple[Frame, Update] | None:
-        """From any thread: the newest frame, and the guesses for it."""
-        with self._lock:
+        """From any thread: the newest frame and its guesses, unless the model is stuck."""
+        if not self._lock.acquire(timeout=_STUCK_SECONDS):
+            return None
+        try:
             watch = self._watch
             return (watch.newest, watch.stream.guesses()) if watch and watch.newest else None
+        finally:
+            self._lock.release()
 
     def picture(self) -> bytes | None:
         """From any thread: a video source's newest picture as a JPEG, made in memory."""

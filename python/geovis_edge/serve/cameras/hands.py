@@ -55,7 +55,8 @@ class Hands:
         for zone in zones:
             left, top, right, bottom = zone.box
             inside = (left < x) & (x < right) & (top < y) & (y < bottom)
-            if np.count_nonzero(inside[:2]) > max(np.count_nonzero(inside[2:]), _ENOUGH_FEET):
+            feet, hands = int(inside[:2].sum()), int(inside[2:].sum())
+            if feet > max(hands, _ENOUGH_FEET):
                 found.append(zone.name)
         return found
 
