@@ -4,6 +4,7 @@ python -m benchmarks.video crowds DATA [--released FOLDER]
 python -m benchmarks.video falls DATA
 python -m benchmarks.video joints DATA
 python -m benchmarks.video full-hd DATA
+python -m benchmarks.video cameras DATA [--count 6]
 python -m benchmarks.video memory clip.mp4 [--minutes 60]
 """
 
@@ -11,8 +12,9 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -26,14 +28,14 @@ from PIL import Image
 
 import geovis_edge as gv
 from benchmarks.identity_scores import read_truth, score
+from benchmarks.made_cameras import made_video, served
 from geovis_edge.tracking.boxes import extents, overlaps
 from geovis_edge.tracking.tracker import skeleton_boxes, visible_joints
 from geovis_edge.video import Networks, read_video
 from geovis_edge.video.pictures import Picture
 from geovis_edge.video.poses import Place
 
-TUNED_ON = "PETS09-S2L1", 57.0  # the rules for crowds were chosen on this clip, up to this time
-VISITORS = Path("video", "one-by-one-person-detection.mp4")
+TUNED_ON = "PETS09-S2L1", 57.0  # no rule was chosen on this clip after this time
 RELEASED = """
 import sys, time, geovis_edge as gv
 tracks = gv.read_video(sys.argv[1], objects=False, threads=1)
@@ -151,17 +153,19 @@ def joints(data: Path, pose: list[str] = ["movenet", "blazepose"]) -> None:  # n
 
 
 @app.command()
-def full_hd(data: Path, rounds: int = 3, keep: Path | None = None) -> None:
+def full_hd(
+    data: Path, rounds: int = 3, rate: float | None = None, keep: Path | None = None
+) -> None:
     """1080p H.264 at 25 frames a second through `lobby`, beside decoding alone."""
     lobby = gv.Recognizer("lobby")
     with TemporaryDirectory() as folder:
         for name, people in {"three people": 3, "empty": 0}.items():
-            video = (keep or Path(folder)) / f"{people}.mp4"
-            if not video.exists():
-                write_camera_video(video, _tiles(data / VISITORS, people))
+            video = made_video(data, keep or Path(folder), people)
 
             def recognize(video: Path = video) -> str:
-                tracks = read_video(video, rate=lobby.card.rate, objects=False, networks=networks)
+                tracks = read_video(
+                    video, rate=rate or lobby.card.rate, objects=False, networks=networks
+                )
                 lobby.recognize(tracks)
                 return tracks.status.summary()
 
@@ -180,32 +184,29 @@ def full_hd(data: Path, rounds: int = 3, keep: Path | None = None) -> None:
             )
 
 
-def _tiles(visitors: Path, people: int) -> Iterator[np.ndarray]:
-    """20 s of the visitors' clip: three visits side by side, or its empty first picture."""
-    with av.open(visitors) as container:
-        clip = [f.to_ndarray(format="rgb24") for f in islice(container.decode(video=0), 1300)]
-    for index in range(500):
-        if people:
-            shown = [clip[10 * start + 2 * index // 5][:, 300:620] for start in (4, 22, 84)]
-            yield np.hstack(shown)
-        else:
-            yield clip[0]
+@app.command()
+def cameras(data: Path, count: int = 6, seconds: float = 30, keep: Path | None = None) -> None:
+    """Live 1080p cameras with three people each, which share one thread for their networks."""
+    lobby = gv.Recognizer("lobby")
+    with TemporaryDirectory() as folder, served(made_video(data, keep or Path(folder), 3)) as url:
+        options: dict[str, Any] = {"rate": lobby.card.rate, "objects": False, "networks": networks}
 
+        def watch(_: int) -> float:
+            tracks = read_video(url, **options)
+            stream, end = lobby.stream(tracks.skeleton, tracks.size), time.monotonic() + seconds
+            for frame in takewhile(lambda _: time.monotonic() < end, iter(tracks)):
+                stream.push(frame)
+                resident.append(psutil.Process().memory_info().rss)
+            return tracks.status.slowdown
 
-def write_camera_video(path: Path, pictures: Iterable[np.ndarray]) -> None:
-    """As a camera would: a sensor's noise, 4 Mbit/s, a key frame every 2 s, and no B-frames."""
-    noise = np.random.default_rng(0).normal(0, 2, (1280, 1920)).round().astype(np.int16)
-    with av.open(path, "w") as container:
-        options = {"preset": "veryfast", "bf": "0", "g": "50", "b": "4M"}
-        stream = container.add_stream("h264", 25, options)
-        stream.codec_context.width, stream.codec_context.height = 1920, 1080
-        for index, pixels in enumerate(pictures):
-            planes = av.VideoFrame.from_ndarray(pixels, "rgb24").to_ndarray(
-                width=1920, height=1080, format="yuv420p"
-            )
-            planes[:1080] = (planes[:1080] + noise[37 * index % 200 :][:1080]).clip(0, 255)
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
-        container.mux(stream.encode())
+        resident: list[int] = []
+        began = time.process_time()
+        with ThreadPoolExecutor(count) as pool:
+            slowdowns = list(pool.map(watch, range(count)))
+    print(
+        f"{(time.process_time() - began) / seconds:.0%} of a core, {max(resident) / 1e6:.0f} MB."
+        f" Slowed by {', '.join(f'{each:.2f}' for each in slowdowns)}."
+    )
 
 
 @app.command()

@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
+from tests.video.scenes import between
 
 from geovis_edge.errors import InputError, ModelError
-from geovis_edge.video import Networks, stages
+from geovis_edge.video import Networks, read_video
 from geovis_edge.video.models import store
 
 
@@ -44,18 +46,20 @@ def test_google_s_own_movenet_has_the_pinned_hash(shared_data, models_folder, mi
     assert store.model_file("movenet", tmp_path).read_bytes() == file.read_bytes()
 
 
-def test_where_the_makers_cannot_be_reached_auto_says_so_once(tmp_path, monkeypatch, caplog):
-    """The session's mirror is a closed port. The other pair's files are stand-ins."""
-    for name in "detr", "detr-int8", "blazepose":
-        (tmp_path / store.RECIPES[name].file).touch()
-    for opener in "_detector_network", "_pose_network":
-        monkeypatch.setattr(stages, opener, lambda file, threads: file.name)
-    networks = Networks(1)
-    first, second = (networks.stages("auto", None, None, tmp_path) for _ in range(2))
-    assert first == second
-    assert (first.detector[:4], first.pose) == ("detr", "pose_landmark_full.tflite")
-    [record] = caplog.records
+def test_where_the_makers_cannot_be_reached_auto_says_so_once_and_takes_the_other_pair(
+    shared_data, tmp_path, cache, caplog
+):
+    """The session's mirror is a closed port."""
+    clip = between(tmp_path, shared_data / "video" / "one-by-one-person-detection.mp4", 23, 26)
+    networks, folder = Networks(1), cache.mkdir("other-pair")
+    read = partial(read_video, clip, objects=False, models=folder, networks=networks)
+    read()
+    *_, last = read()
+    [record] = [each for each in caplog.records if "DETR and BlazePose" in each.getMessage()]
     assert "refused" in record.getMessage()
+    assert last.person_ids == [1]
+    # Read off the picture: he stands at the table, with his back to the camera.
+    np.testing.assert_allclose(last.keypoints[0, 5:7, :2], [[425, 105], [505, 105]], atol=25)
     with pytest.raises(
         ModelError, match=r"cannot download yolox_nano.onnx: .*refused.*\n.*--models"
     ):

@@ -20,7 +20,7 @@ from geovis_edge.formats.timeline import write_timeline
 from geovis_edge.formats.zones import read_layout
 from geovis_edge.runtime.events import Events
 from geovis_edge.runtime.recognizer import DEFAULT_MODEL, Recognizer
-from geovis_edge.video import VideoTracks, is_video
+from geovis_edge.video import RATE, VideoTracks, is_video
 from geovis_edge.video.replay import Replay
 
 PEOPLE_MODEL = "lobby"
@@ -69,7 +69,7 @@ def run(
     if any(map(is_video, inputs)):
         recognizer = load(model or _default_model(bool(options.parse_objects(objects, False))))
         tracks = read(
-            rate=recognizer.card.rate,
+            rate=max(recognizer.card.rate, RATE),  # so that `convert` gives the same tracks
             objects=options.parse_objects(objects, recognizer.card.reads_objects),
             threads=threads,
             rotate=rotate,

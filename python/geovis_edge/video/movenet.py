@@ -46,8 +46,8 @@ WEAK_SCORE, SURE_SCORE = 0.4, 0.5
 # Its authors count a joint from a score of 0.2, and a stream counts it from 0.3.
 CONFIDENCE = (0, 0.2, 1), (0, 0.3, 1)
 JOINTS, WRISTS = np.arange(17), (9, 10)
-FOUND_HEAT = 0.28
-LOYALTY = 1.5
+FOUND_HEAT = 0.28  # below it, a wrist is looked for elsewhere
+LOYALTY = 1.5  # how much hotter another peak must be to take a resting hand
 
 Hands = dict[int, NDArray[np.float64]]
 """By joint."""
@@ -94,11 +94,7 @@ class MoveNet:
         network = self._network((crop.shape[1], crop.shape[0]))
         cells = {j: in_picture(xy, inverse(affine)) / STRIDE for j, xy in hands.items()}
         points, scores = _decode(network.run(crop), network.outputs, cells)
-        keypoints = np.empty((len(JOINTS), 3))
-        keypoints[:, :2], keypoints[:, 2] = (
-            in_picture(points, affine),
-            np.interp(scores, *CONFIDENCE),
-        )
+        keypoints = np.column_stack([in_picture(points, affine), np.interp(scores, *CONFIDENCE)])
         return Pose(keypoints, affine, clear=keypoints[BUST, 2].sum() >= 0.55 * len(BUST))
 
 

@@ -18,8 +18,8 @@ from geovis_edge.video.stages import Stages
 from geovis_edge.video.status import Status
 
 NOWHERE = np.empty((0, 4))
-LIGHT_PACE = 0.25, 1.0
-HEAVY_PACE = 0.5, 3.0
+# Seconds between detections: while something is in doubt, and while only known people move.
+LIGHT_PACE, HEAVY_PACE = (0.25, 1.0), (0.5, 3.0)
 
 
 class Pipeline:
@@ -59,14 +59,10 @@ class Pipeline:
             objects.follow(time, picture, thumbnail)
         self._find(time, picture, thumbnail)
 
-        present, things = (
-            [p for p in people.in_view if p.id and p.body.pose],
-            objects.visible() if objects else [],
-        )
-        status.people, status.figures = (
-            people.count,
-            sum(p.credible and not p.id for p in people.in_view),
-        )
+        present = [person for person in people.in_view if person.id and person.body.pose]
+        things = objects.visible() if objects else []
+        status.people = people.count
+        status.figures = sum(person.credible and not person.id for person in people.in_view)
         status.objects = objects.tracker.count if objects else None
         return Frame(
             time,

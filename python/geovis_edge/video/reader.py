@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from geovis_edge.video.detectors import Detector
     from geovis_edge.video.poses import PoseEstimator
 
+RATE = 10.0
+
 logger = logging.getLogger(__name__)
 
 
@@ -58,7 +60,7 @@ class VideoTracks(Tracks):
 def read_video(
     source: SourceLike,
     *,
-    rate: float = 10.0,
+    rate: float = RATE,
     objects: bool | Collection[str] = True,
     detector: Detector | PathLike | None = None,
     pose: PoseEstimator | PathLike | None = None,
