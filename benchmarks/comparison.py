@@ -64,11 +64,12 @@ class Contest:
         self._peers = list(peers_for(self.model, live, self._samples() if reduced_peers else ()))
 
     def recognizers(self, variants: bool) -> dict[str, gv.Recognizer]:
-        """The default, the fastest precision if that has not passed, and with `variants` all."""
+        """The default, and the faster precisions that have not passed; with `variants`, all."""
         card, source, backend = self.model.card, self.model.source, self._backend
         default = gv.Recognizer(source, backend)
         found = {f"geovis {backend} {default.precision}": default}
-        for name in cpu.precisions(card)[: None if variants else 1] if card.native else ():
+        offered = cpu.precisions(card) if card.native else ("float32",)
+        for name in offered if variants else offered[: offered.index(default.precision)]:
             note = "" if name in card.precisions else ", not passed"
             if name != default.precision:
                 found[f"geovis cpu {name}{note}"] = gv.Recognizer(source, backend, precision=name)

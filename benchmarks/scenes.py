@@ -19,8 +19,8 @@ from geovis_edge.simulation.lobby import simulate_crowd
 from geovis_edge.simulation.tabletop import simulate_tabletop
 
 SCENE_SECONDS = 60
-CHECKED_SCENES = 4
-"""For a label check without real clips."""
+CHECKED_SCENES = 12
+"""For a label check without real clips. Among four, one near tie is 1% of the frames."""
 MOST_SCENES = 32
 """Further streams repeat them."""
 
