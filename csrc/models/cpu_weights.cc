@@ -10,6 +10,8 @@ namespace {
 
 // With fewer, or with one panel of outputs, rounding the inputs costs more than it saves.
 constexpr int kLeastInputs = 32;
+// Scaled by its length, a row of so many keeps 11 bits of a typical value, as half precision does.
+constexpr int kPartInputs = 256;
 
 #ifdef __x86_64__
 constexpr bool kPairsBeatFloats = true;
@@ -79,6 +81,21 @@ void CpuWeights::pack_integers(const float* weight, Linear& layer) {
   });
 }
 
+void CpuWeights::pack_in_parts(const float* weight, Linear& layer) {
+  std::vector<Linear>& parts = parts_.emplace_back();
+  for (int first = 0; first < layer.inputs; first += kPartInputs) {
+    Linear& part = parts.emplace_back(layer);
+    part.inputs = std::min(kPartInputs, layer.inputs - first);
+    std::vector<float> columns;
+    for (size_t o = 0; o < static_cast<size_t>(layer.outputs); ++o) {
+      const float* const row = weight + o * layer.inputs + first;
+      columns.insert(columns.end(), row, row + part.inputs);
+    }
+    pack_integers<int16_t, 2>(columns.data(), part);
+  }
+  layer.parts = parts.data(), layer.parts_end = parts.data() + parts.size();
+}
+
 Linear CpuWeights::pack(const float* weight, const float* bias, int inputs, int outputs) {
   float* padded_bias = allocate(padded(outputs) * sizeof(float));
   std::copy_n(bias, outputs, padded_bias);
@@ -101,7 +118,11 @@ Linear CpuWeights::pack(const float* weight, const float* bias, int inputs, int 
       layer.weights = panels<1>(weight, layer, [](float value, int) { return to_bfloat16(value); });
       break;
     case Precision::kInt16:
-      pack_integers<int16_t, 2>(weight, layer);
+      if (inputs >= 2 * kPartInputs) {
+        pack_in_parts(weight, layer);
+      } else {
+        pack_integers<int16_t, 2>(weight, layer);
+      }
       break;
     case Precision::kInt8:
     case Precision::kW8A8Widened:

@@ -1,6 +1,7 @@
 // Weights in host memory, packed for the CPU's kernels.
 #pragma once
 
+#include <list>
 #include <vector>
 
 #include "models/weights.h"
@@ -23,9 +24,11 @@ class CpuWeights final : public WeightStore {
   const float* panels(const float* weight, const Linear& layer, Convert convert);
   template <class Integer, int kDepth>
   void pack_integers(const float* weight, Linear& layer);
+  void pack_in_parts(const float* weight, Linear& layer);
 
   const Precision precision_;
   std::vector<std::shared_ptr<float>> blocks_;
+  std::list<std::vector<Linear>> parts_;
 };
 
 }  // namespace geovis

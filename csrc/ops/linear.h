@@ -23,6 +23,9 @@ struct Linear {
   Precision precision = Precision::kFloat32;
   const float* scales = nullptr;    // of the integer forms: what 1 stands for, for each output
   const int32_t* totals = nullptr;  // of kW8A8: the sum of each output's weights
+  // A wide layer in kInt16 is the sum of parts, each with a stretch of the inputs and its own
+  // scales.
+  const Linear *parts = nullptr, *parts_end = nullptr;
 };
 
 enum class Activation { kNone, kRelu };

@@ -57,10 +57,11 @@ GEOVIS_INLINE Sum add_products(Sum sums, Sum inputs, Sum weights) {
 // Some rows on their way through a layer.
 struct Product {
   // Leaves the arrays uninitialised, since most calls have few rows.
-  Product(const Linear& layer, float least) : layer(layer), least(least) {}
+  Product(const Linear& layer, float least, bool adds) : layer(layer), least(least), adds(adds) {}
 
   const Linear& layer;
   const float least;
+  const bool adds;  // to the results that are there, in place of the bias
   // The tiles of one stretch of weights fetch the next between them, at an even pace.
   const char* ahead;
   int pace;
@@ -68,7 +69,14 @@ struct Product {
   float* outs[kBlockRows];  // where each row's result goes
   float units[kBlockRows];  // the Scales of the rounded rows
   int32_t shifts[kBlockRows];
+  float ragged[8][3 * kPanel];  // a tile's results, if it has lanes past the last output
 };
+
+[[gnu::noinline]] void recall(Product& p, int first_row, int rows, int first_column) {
+  std::memset(p.ragged, 0, sizeof p.ragged);
+  for (int r = 0; r < rows; ++r)
+    copy(p.outs[first_row + r] + first_column, p.ragged[r], p.layer.outputs - first_column);
+}
 
 // kRows rows against kVectors vectors of outputs, with every sum in a register.
 template <Precision precision, int kRows, int kVectors>
@@ -79,6 +87,10 @@ GEOVIS_INLINE void tile(Product& p, int first_row, int first_column) {
   const char* weights =
       reinterpret_cast<const char*>(p.layer.weights) + first_column / kPanel * panel_size;
   const float *rows = p.in.row(first_row), *bias = p.layer.bias + first_column;
+
+  const int left = p.layer.outputs - first_column;
+  const bool whole = left >= kVectors * kLanes, adds = precision == Precision::kInt16 && p.adds;
+  if (adds && !whole) recall(p, first_row, kRows, first_column);
 
   Sum sums[kRows][kVectors];
   GEOVIS_UNROLL
@@ -116,23 +128,21 @@ GEOVIS_INLINE void tile(Product& p, int first_row, int first_column) {
   p.ahead = ahead;
 
   const Vector least = splat(p.least);
-  const int left = p.layer.outputs - first_column;
-  Vector scales[kVectors], biases[kVectors];
+  Vector scales[kVectors];
   GEOVIS_UNROLL
   for (int v = 0; v < kVectors; ++v) {
     scales[v] = kInteger<precision> ? load(p.layer.scales + first_column + v * kLanes) : Vector{};
-    biases[v] = load(bias + v * kLanes);
   }
-  const bool whole = left >= kVectors * kLanes;
-  float ragged[kRows][kVectors * kLanes];
   GEOVIS_UNROLL
   for (int r = 0; r < kRows; ++r) {
-    float* const to = whole ? p.outs[first_row + r] + first_column : ragged[r];
+    float* const to = whole ? p.outs[first_row + r] + first_column : p.ragged[r];
     const float unit = kInteger<precision> ? p.units[first_row + r] : 1;
+    const float* const start = adds ? to : bias;
     GEOVIS_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       Vector value = __builtin_convertvector(sums[r][v], Vector);
-      if constexpr (kInteger<precision>) value = value * unit * scales[v] + biases[v];
+      if constexpr (kInteger<precision>)
+        value = value * unit * scales[v] + load(start + v * kLanes);
       store(to + v * kLanes, larger(least, value));
     }
   }
@@ -140,7 +150,7 @@ GEOVIS_INLINE void tile(Product& p, int first_row, int first_column) {
 #pragma GCC unroll 1
   for (int r = 0; r < kRows; ++r) {
     float* const to = p.outs[first_row + r] + first_column;
-    each_vector(left, [&](int i, int rest) { store(to + i, load(ragged[r] + i), rest); });
+    each_vector(left, [&](int i, int rest) { store(to + i, load(p.ragged[r] + i), rest); });
   }
 }
 
@@ -204,6 +214,7 @@ struct Call {
   PickedRows in, out;
   float least;
   Scratch& scratch;
+  bool adds = false;
 };
 
 // `products` is the form whose tiles multiply, if it is not the layer's own.
@@ -214,7 +225,7 @@ void in_blocks(const Call& call) {
                         ? kBlockRows
                         : larger(kBlockWords / kRowStep / words, 1) * kRowStep;
   const PickedRows in = call.in, out = call.out;
-  Product p(call.layer, call.least);
+  Product p(call.layer, call.least, call.adds);
   for (int first = 0; first < call.rows; first += block) {
     const int rows = smaller(block, call.rows - first);
     for (int r = 0; r < rows; ++r) p.outs[r] = out.row(first + r);
@@ -234,6 +245,17 @@ void in_blocks(const Call& call) {
       for (int r = 0; r < rows; ++r) copy(in.row(first + r), p.in.row(r), width);
     }
     multiply<products>(p);
+  }
+}
+
+void in_parts(const Call& call) {
+  const Linear& layer = call.layer;
+  PickedRows in = call.in;
+  for (const Linear* part = layer.parts; part != layer.parts_end; ++part) {
+    const float least = part + 1 == layer.parts_end ? call.least : -__builtin_inff();
+    in_blocks<Precision::kInt16>(
+        {*part, call.rows, in, call.out, least, call.scratch, part != layer.parts});
+    in.matrix.data += part->inputs;
   }
 }
 
@@ -276,7 +298,7 @@ void linear(Cpu<isa> cpu, const Linear& layer, int rows, PickedRows in, PickedRo
     case Precision::kBfloat16:
       return in_blocks<Precision::kBfloat16>(call);
     case Precision::kInt16:
-      return in_blocks<Precision::kInt16>(call);
+      return layer.parts ? in_parts(call) : in_blocks<Precision::kInt16>(call);
     case Precision::kInt8:
       return in_blocks<Precision::kInt8>(call);
     case Precision::kW8A8Widened:
