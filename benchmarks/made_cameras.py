@@ -38,7 +38,8 @@ def _write(visitors: Path, path: Path, people: int) -> None:
             # Each visit plays for 10 s and then backwards, so that all three stay in view.
             step = 10 + min(index, FPS * SECONDS - index) * 10 // FPS
             tiles = [clip[10 * start + step][:, 320:576] for start in STARTS]
-            frame = av.VideoFrame.from_ndarray(np.hstack(tiles) if people else clip[0], "rgb24")
+            pixels = np.hstack(tiles) if people else clip[0]
+            frame = av.VideoFrame.from_ndarray(pixels.astype(np.uint8), "rgb24")
             planes = frame.to_ndarray(width=1920, height=1080, format="yuv420p")
             planes[:1080] = (planes[:1080] + noise[37 * index % 200 :][:1080]).clip(0, 255)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))

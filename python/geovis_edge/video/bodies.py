@@ -72,7 +72,7 @@ def _is_within(pose: Pose, box: Boxes, picture: Picture) -> bool:
 
 def _carried(earlier: Body, pose: Pose) -> Boxes:
     """The box goes with the trunk. It grows at once, and shrinks slowly, since joints flicker."""
-    x, y = np.add(*pose.trunk) / 2 - earlier.center
+    x, y = np.add(pose.trunk[0], pose.trunk[1]) / 2 - earlier.center
     moved, joints = earlier.box + np.array([x, y, x, y]), pose.box
     box = moved + SHRINK * (joints - moved)
     return np.concatenate([np.minimum(box[:2], joints[:2]), np.maximum(box[2:], joints[2:])])

@@ -36,6 +36,7 @@ class Connection:
         self._stream = container.streams.video[0]
         self._codec = codec = self._stream.codec_context
         codec.thread_type, codec.thread_count = "AUTO", threads
+        self._tick = float(self._stream.time_base or 0)
         self.format = container.format.name
         self.rate = float(self._stream.guessed_rate or self._stream.average_rate or 25)
         # A server may also offer a recording, which then has a length.
@@ -64,6 +65,9 @@ class Connection:
     def __iter__(self) -> Iterator[VideoFrame]:
         return self._frames
 
+    def seconds(self, ticks: int | None) -> float | None:
+        return None if ticks is None else ticks * self._tick
+
     def size(self, rotate: int) -> Size:
         """As shown: upright, with square pixels. Only the first frame tells the rotation."""
         name, codec = self._source.name, self._codec
@@ -80,7 +84,7 @@ class Connection:
         began: float | None = monotonic() if self.live else None
         told = False
         for packet in self._packets():
-            stamp = None if packet.pts is None else float(packet.pts * (packet.time_base or 0))
+            stamp = self.seconds(packet.pts)
             spare = packet.size > 0 and self.spare(stamp)
             if spare and self.intra_only:
                 continue
@@ -89,6 +93,9 @@ class Connection:
             try:
                 for frame in self._stream.decode(packet):
                     began = None
+                    if self._codec.is_hwaccel:
+                        frame.colorspace = self._codec.colorspace
+                        frame.color_range = self._codec.color_range
                     yield frame
             except av.FFmpegError:
                 self.fault = "its last frame cannot be decoded"
@@ -105,7 +112,7 @@ class Connection:
                 for packet in self._container.demux():
                     if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
                         ticks = stamp + (packet.duration or 0)
-                        self.reached = max(self.reached, float(ticks * (packet.time_base or 0)))
+                        self.reached = max(self.reached, ticks * float(packet.time_base or 0))
                     if packet.stream is self._stream:
                         if packet.size:
                             self.fault = (
@@ -126,7 +133,9 @@ def _open(source: Source, timeout: float) -> InputContainer:
         raise InputError(f"expected a video, but there is no file {source.name}.")
     if source.path and not source.path.stat().st_size:
         raise InputError(f"expected a video, but {source.name} is empty.")
-    began, device = monotonic(), _hardware()
+    # PyAV's frames from hardware lose their rotation, which only recordings state.
+    recorded = source.path or source.name.startswith("http")
+    device, began = None if recorded else _hardware(), monotonic()
     try:
         container: InputContainer = av.open(
             source.address,

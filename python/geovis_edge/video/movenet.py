@@ -7,7 +7,7 @@ shape.
 
 from collections.abc import Sequence
 from functools import cache, partial
-from math import dist, pi
+from math import atan2, dist, pi
 from typing import Any
 
 import flatbuffers
@@ -111,6 +111,7 @@ def _fitted_window(place: Place, turns: int, crowded: bool) -> tuple[Affine, Siz
     left, top, right, bottom = place.box.tolist()
     width, height = (bottom - top, right - left) if turns else (right - left, bottom - top)
     longer = max(width, height, 1)
+    sizes: tuple[Size, ...]
     sizes = SMALL if longer < SMALL_PIXELS or (crowded and not place.at_rest) else USUAL
     headroom = 0.0
     if place.at_rest and longer >= SMALL_PIXELS and height > width and not turns:
@@ -133,7 +134,7 @@ def _fitted_window(place: Place, turns: int, crowded: bool) -> tuple[Affine, Siz
 def _turns_of(pose: Pose | None) -> int:
     if pose is None or pose.next_window is None:
         return 0
-    return round(np.arctan2(pose.next_window[1, 0], pose.next_window[0, 0]) / (pi / 2))
+    return round(atan2(pose.next_window[1, 0], pose.next_window[0, 0]) / (pi / 2))
 
 
 def _decode(

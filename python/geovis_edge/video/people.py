@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from geovis_edge.tracking.boxes import Boxes, extents, grown, intersections
+from geovis_edge.tracking.tracker import Mask
 from geovis_edge.video import bodies
 from geovis_edge.video.bodies import Lead, place_of
 from geovis_edge.video.detectors import Detections
 from geovis_edge.video.figures import Figure
-from geovis_edge.video.identities import Body, Person, match
+from geovis_edge.video.identities import Body, Person, Vector, match
 from geovis_edge.video.motion import Thumbnail
 from geovis_edge.video.pictures import Picture
 from geovis_edge.video.poses import Pose, PoseNetwork
@@ -58,6 +59,8 @@ class People:
         complete: bool,
     ) -> None:
         """`complete` says that the detector saw the whole picture, so that a miss counts."""
+        if not self.known and found is None:
+            return
         self.known = [p for p in self.known if p in self.in_view or _is_kept(p, time, picture)]
         followed = [p for p in self.known if self._is_followed(p, time)]
         still = [p for p in followed if self._is_still(p, thumbnail)]
@@ -127,7 +130,9 @@ class People:
                 if p not in still and p not in owners.values()
             ]
             places = [lead.place for lead in leads]
-            crowd = np.reshape([each.box for each in (*places, *resting)], (-1, 4))
+            crowd = np.reshape(
+                [place.box for place in places] + [body.box for body in resting], (-1, 4)
+            )
             leads += self._trails(time, thumbnail)
             places = [lead.place for lead in leads]
             poses = self._network(picture, places, crowd) if places else []
@@ -164,13 +169,13 @@ class People:
         self.unsettled |= person.doubted is not None or not (person.id or person.figure)
 
 
-def _covered(boxes: Boxes, by: Boxes) -> np.ndarray:
-    return intersections(boxes, by) > COVERED_SHARE * extents(boxes).prod(1)[:, None]
+def _covered(boxes: Boxes, by: Boxes) -> Mask:
+    return np.asarray(intersections(boxes, by) > COVERED_SHARE * extents(boxes).prod(1)[:, None])
 
 
 def _sight(
     seen: Sequence[Body], row: int, crowd: Boxes, now: Thumbnail
-) -> tuple[np.ndarray, Boxes, Thumbnail, Boxes]:
+) -> tuple[Vector, Boxes, Thumbnail, Boxes]:
     return seen[row].center, seen[row].box, now, grown(np.delete(crowd, row, axis=0), 0.05)
 
 

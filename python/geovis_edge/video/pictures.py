@@ -98,7 +98,7 @@ def covering(box: Boxes, size: Size, margin: float = 1.0) -> Affine:
 
 def inverse(affine: Affine) -> Affine:
     (a, b, x), (c, d, y) = affine.tolist()
-    return np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y]]) / (a * d - b * c)
+    return np.asarray(np.divide([[d, -b, b * y - d * x], [-c, a, c * x - a * y]], a * d - b * c))
 
 
 def in_picture(points: NDArray[np.floating], affine: Affine) -> NDArray[np.float64]:

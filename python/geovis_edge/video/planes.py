@@ -1,6 +1,7 @@
 """Takes a decoder's frame as a picture, without reading a pixel."""
 
 from functools import cache
+from typing import cast
 
 import numpy as np
 from av.video.frame import VideoFrame
@@ -43,7 +44,7 @@ def as_picture(frame: VideoFrame, size: Size, rotate: int = 0) -> Picture:
 
 
 def _pixels(plane: VideoPlane, channels: int = 1) -> Pixels:
-    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)
+    rows = np.frombuffer(cast(bytes, plane), np.uint8).reshape(plane.height, -1)
     return rows[:, : channels * plane.width]
 
 

@@ -74,11 +74,7 @@ class Recording:
 def _stamped(video: Connection) -> Iterator[Stamped]:
     by_decoding = video.format in DECODING_ORDER and not video.intra_only
     for frame in video:
-        ticks = frame.dts if by_decoding else frame.pts
-        yield (
-            None if ticks is None or not frame.time_base else float(ticks * frame.time_base),
-            frame,
-        )
+        yield video.seconds(frame.dts if by_decoding else frame.pts), frame
 
 
 def _without_strays(frames: Iterator[Stamped], period: float) -> Iterator[Stamped]:

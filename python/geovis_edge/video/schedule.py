@@ -34,7 +34,7 @@ class Schedule:
             return unsettled or elapsed >= self._wait
         self._wait = self._soon
         moving = np.count_nonzero(changes) >= MOVING_CELLS
-        return moving and (unsettled or elapsed >= self._refresh)
+        return bool(moving) and (unsettled or elapsed >= self._refresh)
 
     def detected(self, time: float, now: Thumbnail, people: Boxes, news: bool) -> None:
         self._time, self._reference, self._explained = time, now, people

@@ -64,7 +64,8 @@ class StageLoader:
                 if callable(pose)
                 else self._open(_pose_network, self._file("pose", pose, folder))
             )
-            boxes, describe = None, None
+            boxes = None
+            describe: Describe | None = None
             if callable(detector):
                 boxes = DetectorNetwork(lambda picture: detector(picture.image()))
             elif objects or not isinstance(poses, OneStage):

@@ -21,7 +21,7 @@ def quantize(model: onnx.ModelProto) -> onnx.ModelProto:
     from onnxruntime.quantization import QuantType, quantize_static
 
     name = model.graph.input[0].name
-    drawn = (np.ascontiguousarray(np.transpose(each, (2, 0, 1))) for each in _dead_leaves(8))
+    drawn = (np.array(each.split()) for each in _dead_leaves(8))
     batches = ({name: normalised(pixels[None], IMAGENET)} for pixels in drawn)
     nodes = list(model.graph.node)
     last_convolution = max(i for i, node in enumerate(nodes) if node.op_type == "Conv")
