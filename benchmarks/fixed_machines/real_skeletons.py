@@ -149,9 +149,11 @@ def at_rate(tracks: gv.Tracks, fps: float) -> gv.Tracks:
     """Only the first frame of each `1 / fps` seconds."""
     frames = np.concatenate([chunk.times for chunk in tracks.chunks()])
     frames = frames[np.unique(np.floor(frames * fps + 1e-3), return_index=True)[1]]
-    rows = rows_of(tracks)
-    kept = np.isin(rows.times, frames)
-    return tracks_of(Rows(*(c[kept] for c in rows)), frames, tracks.skeleton, tracks.size)
+    times, ids, keypoints = rows_of(tracks)
+    kept = np.isin(times, frames)
+    return tracks_of(
+        Rows(times[kept], ids[kept], keypoints[kept]), frames, tracks.skeleton, tracks.size
+    )
 
 
 def _for_an_hour(tracks: gv.Tracks) -> gv.Tracks:
@@ -159,7 +161,7 @@ def _for_an_hour(tracks: gv.Tracks) -> gv.Tracks:
     times, ids, keypoints = rows_of(tracks)
     step, half = float(np.median(np.diff(times))), len(times) // 2
     rows = np.append(np.arange(half), np.resize(np.arange(half, len(times)), round(3600 / step)))
-    times = np.arange(len(rows)) * step
+    times = np.arange(len(rows), dtype=np.float64) * step
     return tracks_of(Rows(times, ids[rows], keypoints[rows]), times, tracks.skeleton, tracks.size)
 
 

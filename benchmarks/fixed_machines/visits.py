@@ -108,7 +108,7 @@ def measure(
             "stayed near": stayed_near(lobby.clip),
             "true labels": lobby.clip.labels,
         }
-        for max_gap in sorted({rule.max_gap, 5}, reverse=True):
+        for max_gap in sorted({rule.gap, 5}, reverse=True):
             for name, timeline in timelines.items():
                 events = gv.Events("using", rule.for_, max_gap).in_timeline(timeline)
                 tally = tallies.setdefault(f"{name}, max_gap={max_gap:g}", Tally())

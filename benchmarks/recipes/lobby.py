@@ -19,7 +19,7 @@ from numpy.random import Generator
 import geovis_edge as gv
 from benchmarks.fixed_machines import real_skeletons
 from benchmarks.recipes.footage import acts, rooms
-from benchmarks.recipes.footage.estimators import in_another_style, with_blunders
+from benchmarks.recipes.footage.estimators import in_another_style, with_blunders, with_scraps
 from benchmarks.recipes.footage.filming import Footage, film
 from benchmarks.recipes.footage.motion_capture import Library
 from benchmarks.recipes.footage.performance import Performance
@@ -45,6 +45,7 @@ SETTINGS = {
     "viterbi": 0.5,
     "least_confidence": 0,
 }
+LATER_SETTINGS = {**SETTINGS, "epochs": 5, "learning_rate": 3e-3, "balance": 0.3, "seed": 1}
 RULES = (Rule("using", label="using", for_=3, max_gap=10), Rule("fall", label=FALLEN))
 """Training would take the times of a reach to a shelf, but users count visits."""
 ABOUT = """\
@@ -64,13 +65,18 @@ CREDITS = (
 )
 
 
-def footage(data: Path, first_seed: int = 10_000) -> Iterator[Footage]:
+Source = Callable[[int, Generator], Iterable[Footage]]
+Act = Callable[[Library, Generator], Performance]
+
+
+def footage(data: Path) -> Iterator[Footage]:
+    """150 hours."""
     library = Library(data / "mocap")
 
-    def filmed(act: Callable[[Library, Generator], Performance]) -> Callable[..., list[Footage]]:
+    def filmed(act: Act) -> Source:
         return lambda _, rng: [_shot(act(library, rng), rng)]
 
-    sources: list[tuple[int, Callable[[int, Generator], Iterable[Footage]]]] = [
+    sources: list[tuple[int, Source]] = [
         (2200, filmed(acts.captured)),
         (2800, filmed(acts.going_down)),
         (1400, filmed(acts.sitting_and_bending)),
@@ -80,10 +86,41 @@ def footage(data: Path, first_seed: int = 10_000) -> Iterator[Footage]:
         (500, rooms.table_visitors),
         (6, lambda *_: rooms.shoppers(data / "poselift")),
     ]
+    return _drawn(sources, 10_000)
+
+
+def later_footage(data: Path) -> Iterator[Footage]:
+    """More of what the first stage gets wrong most often."""
+    library = Library(data / "mocap")
+
+    def filmed(act: Act) -> Source:
+        return lambda _, rng: [with_scraps(_shot(act(library, rng), rng), rng)]
+
+    sources: list[tuple[int, Source]] = [
+        (1600, filmed(acts.on_the_move)),
+        (1400, filmed(acts.going_down)),
+        (500, filmed(acts.captured)),
+        (350, rooms.table_visitors),
+    ]
+    return _drawn(sources, 20_000)
+
+
+def _drawn(sources: list[tuple[int, Source]], first_seed: int) -> Iterator[Footage]:
     for number, (scenes, source) in enumerate(sources):
         for seed in range(first_seed, first_seed + scenes):
             made = source(seed, np.random.default_rng([number, seed]))
             yield from (scene for scene in made if scene.shows_a_label())
+
+
+def trained_on(scenes: Iterable[Footage], checkpoints: Path, first: Trained | None) -> Trained:
+    """The first stage, or the one after `first`."""
+    return gv.train(
+        gv.Dataset([scene.clip(str(number)) for number, scene in enumerate(scenes)]),
+        preset="scene",
+        settings=SETTINGS if first is None else LATER_SETTINGS,
+        network=None if first is None else lambda *_: first.network,
+        checkpoints=checkpoints,
+    )
 
 
 def on_held_out_capture(recognizer: gv.Recognizer, data: Path) -> str:
@@ -120,8 +157,9 @@ def finished(trained: Trained, data: Path) -> Trained:
 def main(data: Path, checkpoints: Path = Path("runs/lobby")) -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("geovis_edge").setLevel(logging.INFO)
-    clips = gv.Dataset([scene.clip(str(number)) for number, scene in enumerate(footage(data))])
-    trained = gv.train(clips, preset="scene", settings=SETTINGS, checkpoints=checkpoints)
+    scenes = list(footage(data))
+    first = trained_on(scenes, checkpoints, None)
+    trained = trained_on([*scenes, *later_footage(data)], checkpoints / "second", first)
     finished(trained, data).save(BUNDLED / "lobby.onnx")
 
 

@@ -90,6 +90,30 @@ def sitting_and_bending(library: Library, rng: Generator) -> Performance:
     return joined(pieces)
 
 
+def on_the_move(library: Library, rng: Generator) -> Performance:
+    """Someone picks a thing up in mid-stride, or turns to a seat and shifts about on it."""
+    pieces = [library.excerpt(WALKING, 2, rng)]
+    for _ in range(3):
+        actor = Actor(Build.random(rng), rng)
+        actor.step(rng.normal((0, 0, 0.3), (0.15, 0, 0.2)), rng.normal(0, 50), 1.2)
+        if rng.random() < 0.35:
+            actor.sit_down()
+            for _ in range(rng.integers(1, 4)):
+                seat = postures.sitting(rng)
+                legs = np.where([True, False, True, True], actor.posture.legs, seat.legs)
+                actor.move(seat._replace(legs=legs), rng.uniform(0.7, 2))
+        else:
+            seconds = rng.uniform(0.6, 1.2)
+            actor.mark(0.3 * seconds, "bending")
+            actor.move(postures.bending(rng), seconds)
+            actor.stay(rng.uniform(0, 0.8))
+        place = actor.place + rng.normal(0, (0.2, 0, 0.2))
+        actor.step(place, actor.heading + rng.normal(0, 50), 1.2)
+        actor.stand_up()
+        pieces += [_played(actor), library.excerpt(WALKING, rng.uniform(1, 3), rng)]
+    return joined(pieces)
+
+
 def shelf_work(library: Library, rng: Generator) -> Performance:
     """Someone works at a few places, high and low, or carries things from one to another."""
     actor = Actor(Build.random(rng), rng)
@@ -110,7 +134,7 @@ def shelf_work(library: Library, rng: Generator) -> Performance:
     pace, stride = rng.uniform(0.8, 1.4), rng.uniform(0.1, 0.5) * (not seated)
     while actor.now < SECONDS:
         # A round is one place, or two of which one is the first.
-        other = rng.integers(len(stations) > 1, len(stations))
+        other = int(rng.integers(len(stations) > 1, len(stations)))
         numbers = rng.permutation([0, other])[: 1 + (brisk and rng.random() < 0.85)]
         for carries, number in enumerate(numbers):
             work, heading = stations[number]
@@ -149,7 +173,9 @@ def _is_low(posture: Posture, seated: bool) -> bool:
 
 def _lowered_arms(rng: Generator) -> Array:
     """Between two reaches, they seldom drop all the way."""
-    return postures.hanging_arms(rng) + np.array([0, rng.uniform(0, 55), 0, 0])
+    arms = postures.hanging_arms(rng)
+    arms[:, 1] += rng.uniform(0, 55)
+    return arms
 
 
 def _fiddling(work: Posture, rng: Generator) -> Posture:
@@ -192,7 +218,7 @@ def _played(actor: Actor, stations: int = 0, error: float = 0) -> Performance:
     hands = fingers(joints)
     reach = np.linalg.norm(hands - joints[:, 11:13] - (0, -0.1, 0), axis=-1)
     reach += np.linalg.norm((hands - joints[:, 5:7])[..., ::2], axis=-1)
-    targets, surfaces = np.full(len(times), NONE), []
+    targets, surfaces = np.full(len(times), NONE), list[Array]()
     for station in np.unique(aims[aims != NONE]):
         own = aims == station
         targets[own] = len(surfaces)

@@ -75,7 +75,7 @@ def with_blunders(footage: Footage, rng: Generator) -> Footage:
         amounts = np.where(np.isin(np.arange(14), LEGS), rng.uniform(1, 2.5), 1)
         points += (drift * amounts[:, None] * rng.uniform(0.01, 0.07) * torso).astype(np.float32)
     if rng.random() < 0.25:  # Folded legs hide each other, and come out anyhow.
-        folded = np.ix_(np.isin(footage.labels, (SITTING, BENDING)), LEGS)
+        folded = np.ix_(np.flatnonzero(np.isin(footage.labels, (SITTING, BENDING))), LEGS)
         points[folded] += rng.normal(0, 0.2 * torso, (4, 2)).astype(np.float32)
     _swap_sides(points, rng)
 
@@ -93,6 +93,17 @@ def with_blunders(footage: Footage, rng: Generator) -> Footage:
     lost = np.convolve(~unseen, np.ones(11), "same")[:frames] == 0
     labels, targets = (np.where(lost, NONE, codes) for codes in (footage.labels, footage.targets))
     return replace(footage, points=points, labels=labels, targets=targets)
+
+
+def with_scraps(footage: Footage, rng: Generator) -> Footage:
+    """Shelves and crowds, too, leave scraps of a skeleton. Only a descent tells of a fall."""
+    points, lengths = footage.points.copy(), torso_lengths(footage.points, JOINTS)
+    spell = _spell(len(points), 3, rng)
+    if rng.random() < 0.3 and np.isfinite(lengths).any():
+        _make_scraps(points[spell], float(np.nanmedian(lengths)), rng)
+    elif rng.random() < 0.3:
+        points[spell, np.roll(np.arange(14) >= rng.integers(2, 4), rng.integers(14))] = np.nan
+    return replace(footage, points=points)
 
 
 def _spell(frames: int, usual_seconds: float, rng: Generator) -> slice:
@@ -156,9 +167,9 @@ def _swap_sides(points: Floats, rng: Generator) -> None:
         swapped = points[:, left, 0] < points[:, right, 0]
         points[swapped] = points[swapped][:, TWINS]
     elif style < 0.35:
-        swapped = np.flatnonzero(rng.random(len(points)) < rng.uniform(0.02, 0.15))[:, None]
+        rows = np.flatnonzero(rng.random(len(points)) < rng.uniform(0.02, 0.15))[:, None]
         joints = np.array(LEGS if style < 0.24 else range(14))
-        points[swapped, joints] = points[swapped, TWINS[joints]]
+        points[rows, joints] = points[rows, TWINS[joints]]
 
 
 def _blunder(points: Floats, torso: float, rng: Generator) -> None:

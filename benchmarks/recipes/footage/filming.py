@@ -86,7 +86,8 @@ def film(performance: Performance, rng: Generator) -> Footage:
     joints = with_other_bones(joints, rng)
     hidden = behind_own_body(joints, camera.position)
     times = np.arange(len(joints)) / RATE
-    seen = disturb_joints(camera.project(joints), times, SKELETON, any_tracker(rng), rng, hidden)
+    pixels = camera.project(joints).astype(np.float32)
+    seen = disturb_joints(pixels, times, SKELETON, any_tracker(rng), rng, hidden)
     boxes = np.vstack([redrawn(boxes[kept], 0.7, rng), decoys])
     return Footage(locate_joints(seen, SKELETON, JOINTS.joints), labels, targets, boxes)
 
@@ -146,5 +147,4 @@ def _decoys(joints: Array, camera: Camera, rng: Generator) -> Array:
 
 
 def _in_picture(boxes: Array) -> Mask:
-    inside: Mask = (np.abs((boxes[:, :2] + boxes[:, 2:]) / SIZE - 1) < 1).all(1)
-    return inside
+    return np.asarray((np.abs((boxes[:, :2] + boxes[:, 2:]) / SIZE - 1) < 1).all(1))

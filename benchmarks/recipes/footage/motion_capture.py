@@ -34,6 +34,7 @@ from geovis_edge.evaluation.sampling import Codes
 from geovis_edge.simulation.camera import BOX_CORNERS
 from geovis_edge.simulation.figure import Build, turned
 from geovis_edge.simulation.keyframes import Array
+from geovis_edge.simulation.noise import Mask
 from geovis_edge.simulation.postures import Posture, carrying_arms, idle_arms, joints_of, standing
 
 CAPTURE_RATE = 20
@@ -75,7 +76,7 @@ class Library:
         return Performance(joints, self.labels[at], np.full(len(at), NONE))
 
 
-def reaching(joints: Array) -> np.ndarray:
+def reaching(joints: Array) -> Mask:
     """(frames, 2): whether each hand is held out, clear of the body."""
     hands, neck = fingers(joints), joints[:, SHOULDERS].mean(1, keepdims=True)
     pelvis = joints[:, HIPS].mean(1, keepdims=True)
@@ -83,7 +84,8 @@ def reaching(joints: Array) -> np.ndarray:
         np.hypot(hands[..., 0] - at[..., 0], hands[..., 2] - at[..., 2]) for at in (neck, pelvis)
     )
     stooped = neck[..., 1] - pelvis[..., 1] < 0.3
-    return (from_hips > 0.42) & ((from_neck > 0.4) | stooped) | (hands[..., 1] > neck[..., 1] + 0.3)
+    ahead = (from_hips > 0.42) & ((from_neck > 0.4) | stooped)
+    return np.asarray(ahead | (hands[..., 1] > neck[..., 1] + 0.3))
 
 
 def with_held_arms(piece: Performance, rng: Generator) -> Performance:
@@ -162,4 +164,4 @@ def _labels(joints: Array, tags: set[str]) -> Codes:
 
 
 def _from_upright(vectors: Array) -> Array:
-    return np.degrees(np.arccos(vectors[..., 1] / np.linalg.norm(vectors, axis=-1)))
+    return np.asarray(np.degrees(np.arccos(vectors[..., 1] / np.linalg.norm(vectors, axis=-1))))

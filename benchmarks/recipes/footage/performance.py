@@ -76,4 +76,4 @@ def fingers(joints: Array) -> Array:
 def heading(joints: Array) -> Array:
     """Of (..., 17, 3) joints, in radians; 0 faces +z."""
     left = (joints[..., [5, 11], :] - joints[..., [6, 12], :]).sum(-2)
-    return np.arctan2(-left[..., 2], left[..., 0])
+    return np.asarray(np.arctan2(-left[..., 2], left[..., 0]))

@@ -12,10 +12,11 @@ from benchmarks.fixed_machines.rows import rows_of
 from benchmarks.recipes.footage.estimators import HIPS, NECK, in_another_style, with_misplaced_hands
 from benchmarks.recipes.footage.filming import JOINTS, Footage, any_tracker, redrawn
 from benchmarks.recipes.footage.performance import BENDING, LABELS, NONE, RATE, STANDING, WALKING
+from geovis_edge.data.chunk import Floats
 from geovis_edge.data.dataset import Clip
 from geovis_edge.data.joints import locate_joints, torso_lengths
 from geovis_edge.data.tracks import Tracks
-from geovis_edge.evaluation.sampling import labels_at
+from geovis_edge.evaluation.sampling import Times, labels_at
 from geovis_edge.formats.tracks import read_tracks
 from geovis_edge.simulation.close_up import simulate_table
 from geovis_edge.simulation.lobby import film, simulate_lobby
@@ -100,7 +101,7 @@ def shoppers(folder: Path) -> Iterator[Footage]:
             yield Footage(points, labels, np.full(len(labels), NONE), np.zeros((0, 4)), tracks.size)
 
 
-def _people(tracks: Tracks) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+def _people(tracks: Tracks) -> Iterator[tuple[int, Times, Floats]]:
     """Each id, the times of its stay at `RATE`, and its joints then."""
     times, ids, values = rows_of(tracks)
     located = locate_joints(values, tracks.skeleton, JOINTS.joints)
