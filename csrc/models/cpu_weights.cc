@@ -32,7 +32,7 @@ uint16_t to_bfloat16(float value) {
 float* CpuWeights::allocate(size_t bytes) {
   const size_t count = (bytes + sizeof(float) - 1) / sizeof(float);
   float* const values = blocks_.emplace_back(host_memory(count)).get();
-  std::fill_n(values, count, 0.f);
+  std::memset(values, 0, count * sizeof(float));
   return values;
 }
 

@@ -67,9 +67,11 @@ std::vector<std::string> instruction_sets() {
       __builtin_cpu_supports("avx512vnni"))
     sets.push_back("avx512");
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+#if GEOVIS_AVX_VNNI
     unsigned features = 0, unused;
     __get_cpuid_count(7, 1, &features, &unused, &unused, &unused);
     if (features & bit_AVXVNNI) sets.push_back("avxvnni");
+#endif
     sets.push_back("avx2");
   }
   sets.push_back("sse2");

@@ -6,6 +6,13 @@ namespace geovis {
 // The baseline is SSE2 on x86-64 and NEON on aarch64.
 enum class Isa { kBaseline, kAvx2, kAvx512 };
 
+// The assemblers that come with older compilers do not know AVX-VNNI.
+#if defined(__x86_64__) && (__GNUC__ >= 11 || __clang_major__ >= 12)
+#define GEOVIS_AVX_VNNI 1
+#else
+#define GEOVIS_AVX_VNNI 0
+#endif
+
 class Scratch;
 
 template <Isa>

@@ -131,10 +131,12 @@ GEOVIS_INLINE float sum(Vector vector) {
   return (quad[0] + quad[2]) + (quad[1] + quad[3]);
 }
 
-// In each four lanes, lanes kFirst and kSecond of `a`, and then of `b`.
-template <int kFirst, int kSecond, int... kAll>
-GEOVIS_INLINE Vector two_of_each(Vector a, Vector b, std::integer_sequence<int, kAll...>) {
-  return shuffled<(kAll / 4 * 4 + (kAll % 2 ? kSecond : kFirst) + kAll % 4 / 2 * kLanes)...>(a, b);
+// As `shuffled`, within each quad of the vectors.
+template <int kA, int kB, int kC, int kD, int... kLane>
+GEOVIS_INLINE Vector shuffled_quads(Vector a, Vector b, std::integer_sequence<int, kLane...>) {
+  constexpr int kPicks[] = {kA, kB, kC, kD};
+  return shuffled<(kLane / 4 * 4 + kPicks[kLane % 4] % 4 + kPicks[kLane % 4] / 4 * kLanes)...>(a,
+                                                                                               b);
 }
 
 // Combines the lanes of each of four vectors, for the price of two.
@@ -142,7 +144,7 @@ template <class Combine>
 GEOVIS_INLINE Quad reduced(const Vector* four, Combine combine) {
   const auto merged = [&](Vector a, Vector b) __attribute__((always_inline)) {
     constexpr std::make_integer_sequence<int, kLanes> kAll;
-    return combine(two_of_each<0, 2>(a, b, kAll), two_of_each<1, 3>(a, b, kAll));
+    return combine(shuffled_quads<0, 2, 4, 6>(a, b, kAll), shuffled_quads<1, 3, 5, 7>(a, b, kAll));
   };
   return folded(merged(merged(four[0], four[1]), merged(four[2], four[3])), combine);
 }

@@ -22,7 +22,7 @@ namespace {
 // store_low_bytes: the lowest byte of each lane.
 
 #ifdef __x86_64__
-constexpr bool kMayMultiplyBytes = kLanes > 4;
+constexpr bool kMayMultiplyBytes = kLanes == 16 || (kLanes == 8 && GEOVIS_AVX_VNNI);
 constexpr float kLeastByte = 0;
 #else
 constexpr bool kMayMultiplyBytes = true;
@@ -113,9 +113,12 @@ GEOVIS_INLINE IntVector add_pair_products(IntVector sums, IntVector a, IntVector
   return sums + (IntVector)vpaddq_s32(low, vmull_high_s16(x, y));
 }
 GEOVIS_INLINE IntVector add_byte_products(IntVector sums, IntVector inputs, IntVector weights) {
-  asm(".arch armv8.2-a+dotprod\n sdot %0.4s, %1.16b, %2.16b"
-      : "+w"(sums)
-      : "w"(inputs), "w"(weights));
+#ifndef __ARM_FEATURE_DOTPROD
+#define GEOVIS_WITH_DOT ".arch armv8.2-a+dotprod\n"
+#else
+#define GEOVIS_WITH_DOT
+#endif
+  asm(GEOVIS_WITH_DOT "sdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(inputs), "w"(weights));
   return sums;
 }
 GEOVIS_INLINE void store_low_bytes(char* to, IntVector values) {

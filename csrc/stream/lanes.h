@@ -39,19 +39,6 @@ GEOVIS_INLINE unsigned lane_bits(IntVector truths) {
 #endif
 }
 
-// As `shuffled`, within each quad of the vectors.
-template <int kA, int kB, int kC, int kD, int... kLane>
-GEOVIS_INLINE Vector shuffled_quads(Vector a, Vector b, std::integer_sequence<int, kLane...>) {
-  constexpr int kPicks[] = {kA, kB, kC, kD};
-#define GEOVIS_PICKS (kLane / 4 * 4 + kPicks[kLane % 4] % 4 + kPicks[kLane % 4] / 4 * kLanes)...
-#ifdef __clang__
-  return __builtin_shufflevector(a, b, GEOVIS_PICKS);
-#else
-  return __builtin_shuffle(a, b, IntVector{GEOVIS_PICKS});
-#endif
-#undef GEOVIS_PICKS
-}
-
 struct FourVectors {
   Vector a, b, c, d;
 };
