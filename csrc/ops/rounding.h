@@ -61,7 +61,8 @@ GEOVIS_INLINE void round_rows(PickedRows in, int first_row, int count, int width
     const Vector unit = larger(
         kBytes ? (size - low) * (1.f / 254) : sqrt(size) * (1 / kInputLength), splat(kLeastUnit));
     const Vector gain = 1 / unit, offset = (kRounder + kLeastByte) - low * gain;
-    const IntVector shift = (IntVector)splat(kRounder) - (IntVector)offset;
+    // From the byte that 0 becomes, so that even a row of NaN cannot make a sum overflow.
+    const IntVector shift = -kLeastByte - (((IntVector)offset & 0xff) ^ -kLeastByte);
     store(scales.units + first, unit), store(gains + first, gain), store(offsets + first, offset);
     std::memcpy(scales.shifts + first, &shift, sizeof shift);
   }

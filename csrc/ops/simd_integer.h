@@ -23,10 +23,10 @@ namespace {
 
 #ifdef __x86_64__
 constexpr bool kMayMultiplyBytes = kLanes == 16 || (kLanes == 8 && GEOVIS_AVX_VNNI);
-constexpr float kLeastByte = 0;
+constexpr int kLeastByte = 0;
 #else
 constexpr bool kMayMultiplyBytes = true;
-constexpr float kLeastByte = -128;
+constexpr int kLeastByte = -128;
 #endif
 
 #if GEOVIS_LANES == 16  // with BW and VNNI, which models/native.cc checks
