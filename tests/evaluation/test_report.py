@@ -92,3 +92,12 @@ def test_a_pause_in_the_recording_is_not_time_spent():
     paused = replace(clip, tracks=Tracks.from_frames(frames, "coco17", (640, 480)))
     report = score_clips([paused], lambda clip: clip.labels)
     assert report.people.classes["a"].true_seconds == pytest.approx(2)
+
+
+def test_predictions_in_unlabelled_time_are_counted_beside_the_papers_measure():
+    truth = spell("..aa..bb..")
+    quiet, noisy = (score(truth, spell(guess)).people for guess in ("..aa..bb..", "bbaaccbbaa"))
+    assert quiet.f1[50] == noisy.f1[50] == 100
+    assert (quiet.strict_f1, quiet.segment_ratio, quiet.stray_seconds) == (100, 1, 0)
+    assert (noisy.strict_f1, noisy.segment_ratio) == pytest.approx((200 * 2 / 7, 2.5))
+    assert noisy.stray_seconds == pytest.approx(6)

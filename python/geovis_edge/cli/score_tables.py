@@ -74,3 +74,10 @@ def _print_classes(console: Console, scores: Scores) -> None:
         f"Mean error for a class in a sequence: {scores.count_error:.2f} in count,"
         f" {scores.duration_error:.2f} s in duration.",
     )
+    if scores.stray_seconds:
+        print_line(
+            console,
+            f"The figures above leave out unlabelled time, of which {scores.stray_seconds:,.1f} s"
+            f" got a label. With it, F1@50 is {scores.strict_f1:.1f}, and there are"
+            f" {scores.segment_ratio:.2f} segments for each true one.",
+        )

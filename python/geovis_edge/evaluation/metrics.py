@@ -66,6 +66,14 @@ def align(truth: ArrayLike, predicted: ArrayLike) -> Alignment:
     return Alignment(true[true_edges[:-1]], guessed[guessed != UNLABELLED], overlaps)
 
 
+def align_whole(truth: Codes, predicted: Codes) -> Alignment:
+    """As `align`, but unlabelled frames stay, so that a prediction there is a false one."""
+    nothing = max(truth.max(), predicted.max()) + 1
+    whole = align(np.where(truth == UNLABELLED, nothing, truth), predicted)
+    real = whole.true_labels != nothing
+    return Alignment(whole.true_labels[real], whole.predicted_labels, whole.overlaps[real])
+
+
 def run_edges(codes: Codes) -> Codes:
     """Where each run of equal values starts, and where the last one ends."""
     return np.flatnonzero(np.concatenate([[True], codes[1:] != codes[:-1], [True]]))

@@ -54,6 +54,12 @@ class Scores(msgspec.Struct, frozen=True):
     """Mean absolute error of the number of segments of one class in one sequence."""
     duration_error: float
     """The same for its total time, in seconds."""
+    strict_f1: float
+    """F1@50 with the unlabelled time left in, where any prediction is false."""
+    segment_ratio: float
+    """Predicted segments for each true one, in labelled and unlabelled time."""
+    stray_seconds: float
+    """Unlabelled time with a prediction, in all sequences together."""
     classes: dict[str, ClassScores]
     confusion: Confusion
 
@@ -90,6 +96,10 @@ def add_up(clips: Sequence[Sequence[Tally]]) -> Scores:
         clip_accuracy=100 * _mean(_clip_is_right(clip) for clip in clips if clip),
         count_error=_count_error(every_class),
         duration_error=_duration_error(every_class),
+        strict_f1=_mean(t.whole.f1(50) for t in tallies),
+        segment_ratio=_mean(len(t.whole.predicted_labels) for t in tallies)
+        / _mean(len(t.whole.true_labels) for t in tallies),
+        stray_seconds=math.fsum(t.stray_seconds for t in tallies),
         classes={
             label: _class_scores(by_class[label], matrix, i) for i, label in enumerate(labels)
         },

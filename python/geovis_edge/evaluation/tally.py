@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from geovis_edge._engine import TIME_TOLERANCE
 from geovis_edge.data.timeline import Entity, Segment, Timeline
-from geovis_edge.evaluation.metrics import OVERLAPS, align, run_edges
+from geovis_edge.evaluation.metrics import OVERLAPS, Alignment, align, align_whole, run_edges
 from geovis_edge.evaluation.sampling import UNLABELLED, Codes, Times, labels_at, rows_at
 
 LONGEST_FRAME = 10
@@ -47,6 +47,10 @@ class Tally:
     """For each row of the labels, whether its label is the one most predicted in it."""
     right_targets: int
     targets: int
+    whole: Alignment
+    """The segments with the unlabelled time left in, where any prediction is false."""
+    stray_seconds: float
+    """Unlabelled time with a prediction."""
 
     @property
     def answered(self) -> bool:
@@ -60,11 +64,14 @@ def tally_clip(times: Times, truth: Timeline, predicted: Timeline) -> Iterator[T
     predictions = predicted.by_entity()
     for key, segments in truth.by_entity().items():
         # Cut to the entity's own stay first, or a day of passers-by costs people times frames.
-        end = max(np.inf if s.end is None else s.end for s in segments)
-        first, stop = np.searchsorted(times, [segments[0].start - TIME_TOLERANCE, end])
-        frames = first + np.flatnonzero(rows_at(segments, times[first:stop]) != UNLABELLED)
-        if len(frames):
-            yield _tally(segments, predictions.get(key, []), times[frames], seconds[frames])
+        both = [*segments, *predictions.get(key, [])]
+        start, end = (
+            min(s.start for s in both),
+            max(np.inf if s.end is None else s.end for s in both),
+        )
+        stay = slice(*np.searchsorted(times, [start - TIME_TOLERANCE, end]))
+        if (rows_at(segments, times[stay]) != UNLABELLED).any():
+            yield _tally(segments, predictions.get(key, []), times[stay], seconds[stay])
 
 
 def _frame_seconds(times: Times) -> Times:
@@ -82,7 +89,13 @@ def _tally(
     targets = list({str(s.target) for s in truth if s.target is not None})
     true, true_target = labels_at(truth, times, classes, targets)
     guess, guessed_target = labels_at(predicted, times, classes, targets)
-    alignment = align(true, guess)
+    alignment, whole = align(true, guess), align_whole(true, guess)
+    labelled = true != UNLABELLED
+    stray_seconds = float(seconds[~labelled & (guess != UNLABELLED)].sum())
+    times, seconds = times[labelled], seconds[labelled]
+    true, true_target, guess, guessed_target = (
+        codes[labelled] for codes in (true, true_target, guess, guessed_target)
+    )
 
     names = [*classes, None]
     width = len(names)
@@ -124,6 +137,8 @@ def _tally(
         right_rows=_right_rows(run_edges(rows_at(truth, times)), true, guess, ballots, width),
         right_targets=int(np.count_nonzero(has_target & (true_target == guessed_target))),
         targets=int(np.count_nonzero(has_target)),
+        whole=whole,
+        stray_seconds=stray_seconds,
     )
 
 
