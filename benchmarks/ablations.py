@@ -1,44 +1,57 @@
-"""GeoVis-GNN with one thing changed at a time, on one fold of CAD-120 and a short schedule.
+"""GeoVis-GNN with one thing changed at a time, on CAD-120, leaving one subject out.
 
-python -m benchmarks.ablations ../shared/data
+python -m benchmarks.ablations ../shared/data [--epochs 15] [--fold subject1] [--only NAME]
+
+Every variant starts from random weights, since the pretrained ones suit some better than others.
 """
 
-import argparse
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import numpy as np
+import typer
 
 import geovis_edge as gv
 
-TEST_GROUP = "subject1"
-SHORT = {"epochs": 15, "crowd": 0, "noise": 0}
+BASE = {"pretrained": False, "guess": False, "crowd": 0, "noise": 0}
 VARIANTS: dict[str, dict[str, Any]] = {
-    "the `geovis` preset": {},
-    "the same, another seed": {"seed": 1},
-    "no entity graph": {"entity_graph": False},
-    "no channel fusion": {"channel_fusion": False},
-    "GCN for GAT": {"keypoint_attention": False},
-    "the nearest 2 objects, not 4": {"near_objects": 2},
-    "absolute coordinates": {"absolute": True},
-    "no Viterbi": {"viterbi": 0},
-    "object names as appearance": {"names": "all"},
+    "default": {},
+    "no-fusion": {"channel_fusion": False},
+    "design-a": {"fusion_design": "a"},
+    "design-b": {"fusion_design": "b"},
+    "design-c": {"fusion_design": "c"},
+    "top-down": {"top_down": True},
+    "no-graph": {"entity_graph": False},
+    "gcn": {"keypoint_attention": False},
+    "pretrained": {"pretrained": True},
+    "two-objects": {"near_objects": 2},
+    "absolute": {"absolute": True},
+    "no-viterbi": {"viterbi": 0},
+    "names": {"names": "all"},
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds cad120/")
-    dataset = gv.read_dataset(parser.parse_args().data / "cad120")
-    print("| Variant | `--set` | Sub-activity | Affordance |\n|---|---|---|---|")
-    for name, changes in VARIANTS.items():
-        trained = gv.train(dataset, exclude=[TEST_GROUP], settings=SHORT | changes)
-        report = gv.evaluate(dataset, trained.recognizer(), [TEST_GROUP])
-        option = " ".join(f"`{key}={str(value).lower()}`" for key, value in changes.items())
-        scores = (
-            " / ".join(f"{f1:.1f}" for f1 in kind.f1.values())
-            for kind in (report.people, report.objects)
-        )
-        print(f"| {name} | {option} | {' | '.join(scores)} |", flush=True)
+def main(
+    data: Annotated[Path, typer.Argument(help="The folder that holds cad120/.")],
+    epochs: int = 70,
+    fold: Annotated[list[str] | None, typer.Option(show_default="all")] = None,
+    only: Annotated[list[str] | None, typer.Option(help=", ".join(VARIANTS))] = None,
+) -> None:
+    folds = [f for f in gv.read_dataset(data / "cad120").folds() if not fold or f.name in fold]
+    print("| `--set` | Sub-activity | Affordance | Sub-activity F1@50 by fold |\n|---|---|---|---|")
+    for name in only or VARIANTS:
+        settings, reports = BASE | {"epochs": epochs} | VARIANTS[name], []
+        for each in folds:
+            trained = gv.train(each.train, settings=settings)
+            reports.append(gv.evaluate(each.test, trained.recognizer()))
+        f1 = np.array([[[*r.people.f1.values()], [*r.objects.f1.values()]] for r in reports])
+        cells = [
+            " ".join(f"`{key}={str(value).lower()}`" for key, value in VARIANTS[name].items()),
+            *(" / ".join(f"{mean:.1f}" for mean in kind) for kind in f1.mean(0)),
+            ", ".join(f"{score:.1f}" for score in f1[:, 0, -1]),
+        ]
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -23,7 +23,7 @@ LOADING, BATCHES = "Reading and surveying the files", "Augmenting, features and 
 PARTS = (
     (LOADING, run, "read_dataset"),
     (LOADING, survey, "read_contents"),
-    (LOADING, run, "_batches"),
+    (LOADING, run, "batches_of"),
     (LOADING, run, "fingerprint"),
     (BATCHES, Batches, "make"),
     ("The label check of the precisions", run, "with_precisions"),

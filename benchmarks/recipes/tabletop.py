@@ -1,8 +1,9 @@
 """Train the bundled `tabletop` or `tabletop-offline` model.
 
-python -m benchmarks.recipes.tabletop ../shared/data [--offline]
+python -m benchmarks.recipes.tabletop ../shared/data [--offline | --go-on-from MODEL]
 
-Run benchmarks/accuracy.py first: the card takes its scores from that run.
+Run benchmarks/accuracy.py first: the card takes its scores from that run. The bundled `tabletop`
+goes on from an earlier one, whose scores it keeps.
 """
 
 import argparse
@@ -23,8 +24,9 @@ from benchmarks.recipes.averaging import halfway
 from geovis_edge.runtime.model_file import BUNDLED
 from geovis_edge.simulation.close_up import simulate_shopper
 from geovis_edge.simulation.lobby import simulate_lobby
-from geovis_edge.training import Trained
+from geovis_edge.training import Trained, load_model
 from geovis_edge.training.holdout import between
+from geovis_edge.training.precisions import round_weights
 
 RUNS = Path("runs")
 SETTINGS = {
@@ -33,11 +35,18 @@ SETTINGS = {
     "names": "none",
     "mirror": "yes",
     "rest": "idle",
-    "noise": 0.5,
+    "noise": 0.7,
+    "guess": False,  # The bystanders' unlabelled time is work that CAD-120 has no name for.
+    "distortion": 0.7,
+    "speed": 1.8,
+    "dropout": 0.05,
 }
 SHOPPERS = range(10_000, 10_120)
 """The seeds of those who join in the second stage, which only the live model has."""
 LATER_SETTINGS = {"epochs": 14, "learning_rate": 3e-3}
+GOING_ON = {"epochs": 10, "learning_rate": 2e-3, "viterbi": 1}
+GONE_ON = """
+Since those scores, it has trained for ten more epochs, with more faults and with people at rest."""
 ABOUT = """\
 Says what people do with things on a table or a shelf, and what each thing affords meanwhile. \
 Whatever else a person does gets the nearest of these labels, or none.
@@ -117,6 +126,15 @@ def train_tabletop(
     return halfway(first, second)
 
 
+def gone_on(data: Path, cad120: gv.Dataset, earlier: Trained) -> Trained:
+    """An earlier live model after a few epochs of the present recipe."""
+    clips = [*map(ending_idle, cad120.clips), *bystanders(data), *shoppers(SHOPPERS[:40])]
+    later = gv.train(
+        gv.Dataset(clips), settings=SETTINGS | GOING_ON, network=lambda *_: earlier.network
+    )
+    return replace(later, card=structs.replace(earlier.card, about=ABOUT + GONE_ON))
+
+
 def model_name(offline: bool) -> str:
     return "tabletop-offline" if offline else "tabletop"
 
@@ -124,14 +142,22 @@ def model_name(offline: bool) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds cad120/ and uw_iom/")
-    parser.add_argument("--offline", action="store_true")
+    ways = parser.add_mutually_exclusive_group()
+    ways.add_argument("--offline", action="store_true")
+    ways.add_argument("--go-on-from", metavar="MODEL")
     options = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("geovis_edge").setLevel(logging.INFO)
     name, cad120 = model_name(options.offline), gv.read_dataset(options.data / "cad120")
-    trained = train_tabletop(options.data, cad120, options.offline, RUNS / name / "all")
-    scores = json.loads((RUNS / name / "scores.json").read_text())
-    card = structs.replace(trained.card, about=ABOUT, terms=TERMS, credits=CREDITS, scores=scores)
+    if options.go_on_from:
+        trained = gone_on(options.data, cad120, load_model(options.go_on_from))
+        card = trained.card
+    else:
+        trained = train_tabletop(options.data, cad120, options.offline, RUNS / name / "all")
+        scores = json.loads((RUNS / name / "scores.json").read_text())
+        card = structs.replace(trained.card, about=ABOUT, scores=scores)
+    round_weights(trained.network)
+    card = structs.replace(card, terms=TERMS, credits=CREDITS, precisions=("float32",))
     replace(trained, card=card).save(BUNDLED / f"{name}.onnx")
 
 

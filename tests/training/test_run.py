@@ -14,6 +14,7 @@ from tests.training.made import QUICK, clip, dataset, poses
 import geovis_edge as gv
 from geovis_edge import _engine
 from geovis_edge.nn.interface import Inputs, Network, Outputs
+from geovis_edge.simulation.lobby import lobby_demo
 from geovis_edge.simulation.tabletop import simulate_tabletop, tabletop_demo
 from geovis_edge.training import attention_at, load_checkpoint, load_model
 
@@ -80,10 +81,12 @@ def test_unlabelled_time_can_be_a_class():
 
 def test_one_long_recording_with_unlabelled_stretches_is_scored_on_its_end():
     trained = train(
-        gv.Dataset([clip(0, {"": ("left", None), **UP_OR_NOT}, segments=150)]), epochs=4
+        gv.Dataset([clip(0, {"": ("left", None), **UP_OR_NOT}, segments=150)]), epochs=10
     )
-    (score,) = trained.card.scores.values()
+    score, strict, basis = trained.card.scores.values()
+    assert basis.startswith("19 rows, of 2 of the 2 labels")
     assert float(score.split("/")[-1]) > 80
+    assert float(strict) > 80
 
 
 @pytest.mark.parametrize(
@@ -104,6 +107,20 @@ def test_presets_and_ablations_learn_and_export(preset, changes, tmp_path):
         assert report.people.frame_accuracy > 90
     given = gv.evaluate(dataset(UP_OR_NOT, seeds=[9]), recognizer, given_segments=True)
     assert given.people.segment_accuracy == 100
+
+
+@pytest.mark.parametrize(
+    "changes", [{"fusion_design": design} for design in "abc"] + [{"top_down": True}]
+)
+def test_the_papers_other_designs_train_every_weight_that_they_add(changes):
+    data = gv.Dataset([simulate_tabletop(2, 2, duration=17, seed=0)])
+    usual, other = (
+        train(data, epochs=1, weight_decay=0, learning_rate=r, **changes) for r in (1e-9, 0.01)
+    )
+    assert not other.card.native
+    for name, weight in other.network.named_parameters():
+        if name.startswith(("fusion", "top_down", "refine")):
+            assert not torch.allclose(weight, usual.network.get_parameter(name)), name
 
 
 def test_the_seed_decides_the_weights():
@@ -171,16 +188,32 @@ def test_fine_tuning_keeps_what_the_model_knew():
     tuned = gv.train(
         gv.Dataset(clips), start_from="tabletop", settings={"epochs": 1, "learning_rate": 1e-6}
     )
-    assert tuned.card.person_labels == ("drinking", "idle", "moving", "placing", "reaching")
     parent = gv.Recognizer("tabletop").card
+    assert (tuned.card.person_labels, tuned.card.rules) == (parent.person_labels, parent.rules)
     assert "research" in tuned.card.terms
     assert tuned.card.credits == parent.credits != ()
-    assert [rule.name for rule in tuned.card.rules] == ["drinking", "moving", "placing", "reaching"]
     assert gv.evaluate(gv.Dataset([tabletop_demo()]), tuned.recognizer()).people.frame_accuracy > 75
     with pytest.raises(gv.InputError, match="change the size"):
         gv.train(gv.Dataset(clips), start_from="tabletop", settings={"gru": 8})
     with pytest.raises(gv.InputError, match="keeps its rate"):
         gv.train(gv.Dataset(clips), start_from="tabletop", settings={"rate": 5})
+
+
+def test_a_label_without_examples_is_not_trained_away():
+    def marked(**names):
+        whole = lobby_demo().clip
+        rows = (structs.replace(s, label=names[s.label]) for s in whole.labels if s.label in names)
+        return gv.Dataset([replace(whole, labels=gv.Timeline(rows))])
+
+    given = {"using": "using", "walking": "walking"}
+    settings, parent = {"epochs": 1, "weight_decay": 0, "optimizer": "adamw"}, load_model("lobby")
+    tuned = gv.train(marked(**given), start_from="lobby", settings=settings)
+    names = tuned.card.person_labels
+    moved = (tuned.network.person_head.bias != parent.network.person_head.bias).view(-1, len(names))
+    assert {name for name, own in zip(names, moved.T, strict=True) if own.any()} == set(given)
+    assert "fall" in [rule.name for rule in tuned.card.rules]
+    tuned = gv.train(marked(using="busy", walking="walking"), start_from="lobby", settings=settings)
+    assert tuned.card.person_labels == ("busy", "walking")
 
 
 class PoseOnly(Network):

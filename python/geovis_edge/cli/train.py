@@ -55,3 +55,5 @@ def train(
     print_line(console, f"Wrote {output}, with the labels {', '.join(trained.card.person_labels)}.")
     for name, score in trained.card.scores.items():
         print_line(console, f"{name}: {score}")
+    if not trained.card.scores:
+        print_line(console, "It has no score yet: run `geovis evaluate` on people it has not seen.")

@@ -1,5 +1,6 @@
 """What every network takes and gives. A row is one entity at one step; people's rows come first."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import torch
@@ -56,6 +57,8 @@ class Network(nn.Module):
     native = False
     """Whether the C++ engine has the same network."""
     state_width = 0
+    paces: Mapping[str, float] = {}
+    """Factors on the learning rate, by the name of a layer."""
 
     def finish_training(self) -> None:
         """Make any last change to the weights."""

@@ -13,6 +13,8 @@ from geovis_edge.training.take import NONE, Cast, Take, Times
 
 RESTING_SHARE = 0.25
 """Of takes that get a long spell of doing nothing, when the model has a class for that."""
+SETTLING = 1.0
+"""Seconds. Whoever has been motionless for so long is at rest, in whatever pose."""
 
 
 def twin(joint: str) -> str:
@@ -31,6 +33,11 @@ def mirrored(take: Take) -> Take:
     )
 
 
+def worth(take: Take, settings: Settings) -> float:
+    """The seconds of a take to play in an epoch: fewer than all, if most have no label."""
+    return min(take.duration, 3 * take.labelled_seconds) if settings.guess else take.duration
+
+
 def choose_moments(
     take: Take, settings: Settings, rest: int, rng: Generator
 ) -> tuple[Times, slice]:
@@ -46,27 +53,49 @@ def choose_moments(
     start = np.clip(rng.uniform(-0.25, 1.25) * spare, 0, spare) if spare > 0 else 0
     if spare <= 0 and rng.random() < 0.2:
         start = rng.uniform(0, 0.3) * take.duration
+    if spare > 0 and 0 < worth(take, settings) < take.duration:
+        shown = rng.choice(take.labelled_times) - take.times[0]
+        start = np.clip(shown - rng.random() * offsets[-1], 0, spare)
     moments = (
         take.times[0] + start + rng.uniform(0, min(1 / settings.rate, take.duration / 2)) + offsets
     )
     moments = moments[moments <= take.times[-1]]
 
-    resting = take.times[(take.people.labels == rest).all(1)] if rest != NONE else moments[:0]
-    resting = resting[(resting >= moments[0]) & (resting <= moments[-1])]
-    if not len(resting) or rng.random() > RESTING_SHARE:
+    if rest == NONE or rng.random() > RESTING_SHARE:
         return moments, slice(0, 0)
-    held = rng.choice(resting)
+    idle = take.times[(take.people.labels == rest).all(1)]
+    idle = idle[(idle >= moments[0]) & (idle <= moments[-1])]
+    held = rng.choice(idle if len(idle) and rng.random() < 0.6 else moments)
     at, length = int(np.searchsorted(moments, held)), int(rng.integers(steps // 8, steps))
     moments = np.insert(moments, at, np.full(length, held))
-    first = max(min(at - steps // 8, len(moments) - steps), 0) if rng.random() < 0.5 else 0
+    first = rng.choice([0, max(min(at - steps // 8, len(moments) - steps), 0), at])
     return moments[first : first + steps], slice(at - first, at - first + length)
 
 
-def fidgeting(take: Take, still: slice, rng: Generator) -> Take:
-    """Let people who stand still sway, shift their arms a little, and now and then stroll."""
-    times, points = take.times[still], take.people.points.copy()
+def resting(take: Take, still: slice, rest: tuple[int, int], rng: Generator) -> Take:
+    """Give the steps that stand still some jitter, and the labels `rest` of people and objects."""
+    times = take.times[still]
     if len(times) < 2:
         return take
+    if (take.people.labels[still.start] == rest[0]).all():
+        take = _fidgeting(take, still, rng)
+    settled, casts = (times - times[0] >= SETTLING)[:, None], []
+    for cast, label in zip((take.people, take.objects), rest, strict=True):
+        points, labels = cast.points.copy(), cast.labels.copy()
+        jitter = rng.normal(0, 0.025 * rng.random() * take.torso, points[still].shape)
+        points[still] += jitter * ~cast.fixed[:, None, None]
+        sure = (settled | (labels[still] == label)) & (labels[still] != NONE)
+        labels[still] = np.where(sure, label, NONE)
+        casts.append(replace(cast, points=points, labels=labels))
+    targets = take.targets.copy()
+    targets[still] = NONE
+    objects = replace(casts[1], points=np.sort(casts[1].points, 2))
+    return replace(take, people=casts[0], objects=objects, targets=targets)
+
+
+def _fidgeting(take: Take, still: slice, rng: Generator) -> Take:
+    """Let people who stand still sway, shift their arms a little, and now and then stroll."""
+    times, points = take.times[still], take.people.points.copy()
     members, joints = points.shape[1:3]
     loose = [0.12 if _is_hand(joint) else 0.02 for joint in take.skeleton.joints]
     sway = wander(times, 2.0, 2, rng) * rng.choice([0.0, 0.05, 0.7]) * (1, 0.2)
@@ -121,10 +150,7 @@ def side_by_side(takes: Sequence[Take], rng: Generator) -> Take:
             edge += right - left
         placed.append(take)
     firsts = np.cumsum([0, *(len(take.objects) for take in placed)])
-    targets = [
-        np.where(t.targets == NONE, NONE, t.targets + n)
-        for t, n in zip(placed, firsts, strict=False)
-    ]
+    targets = [t.targets + n * (t.targets != NONE) for t, n in zip(placed, firsts, strict=False)]
     return replace(
         longest,
         torso=takes[0].torso,

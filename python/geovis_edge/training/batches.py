@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from scipy.ndimage import maximum_filter1d
 
 from geovis_edge import _engine
 from geovis_edge.data.chunk import Chunk, Sightings
@@ -21,6 +22,8 @@ from geovis_edge.training.take import NONE, Cast, Codes, Take, Times
 
 LEAST_BATCHES = 8
 """In an epoch, so that a few clips still get enough steps."""
+MARGIN = 0.7
+"""Seconds before and after a row in which its label is known to be wrong."""
 
 
 class Batch(NamedTuple):
@@ -35,6 +38,8 @@ class Batch(NamedTuple):
     """(rows,): steps since the nearest change of label; negative if that is still to come."""
     previous: Codes
     """(rows,): the same track's row before, or the row itself."""
+    ruled_out: Codes
+    """(people, window): for unlabelled moments beside a row, that row's label; else NONE."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,8 @@ class Batches:
 
     @cached_property
     def _deck(self) -> Codes:
-        draws = [max(round(take.duration / self.settings.seconds), 1) for take in self.takes]
+        lengths = (augmentation.worth(take, self.settings) for take in self.takes)
+        draws = [max(round(length / self.settings.seconds), 1) for length in lengths]
         return np.repeat(np.arange(len(draws)), draws)
 
     def _stride(self, rng: Generator) -> int:
@@ -81,9 +87,8 @@ class Batches:
         settings, names = self.settings, self.decoding.people.names
         rest = names.index(settings.rest) if settings.rest else NONE
         moments, still = augmentation.choose_moments(take, settings, rest, rng)
-        take = augmentation.fidgeting(
-            _in_sight(take, moments).replayed(moments, settings.rate), still, rng
-        )
+        take = _in_sight(take, moments).replayed(moments, settings.rate)
+        take = augmentation.resting(take, still, (rest, self.still_object), rng)
         if self.mirror and rng.random() < 0.5:
             take = augmentation.mirrored(take)
         take = augmentation.distorted(take, settings.distortion, rng)
@@ -134,13 +139,16 @@ def batch_of(
     )
 
     own = np.empty((3, len(frames)), np.int64)
-    target = np.empty(people, np.int64)
+    target, beside = np.empty((2, people), np.int64)
     for number, take in enumerate(takes):
         at = np.flatnonzero(rows["recordings"] == number)
         answers = _with_neighbours(np.hstack([take.people.labels, take.objects.labels]))
         own[:, at] = answers[:, frames[at], members[at] + (at >= people) * len(take.people)]
         at = at[at < people]
         target[at] = take.targets[frames[at], members[at]]
+        beside[at] = _beside(take.people.labels, round(MARGIN * features.rate))[
+            frames[at], members[at]
+        ]
     label, next_label, boundaries = own
 
     earlier = inputs["places"][:, None] - np.arange(max(window, 2)) * inputs["tracks"].shape[1]
@@ -152,7 +160,14 @@ def batch_of(
     matches = (wanted == member_of[rows["candidates"]][:, None]) & (wanted != NONE)
     slots = np.where(matches.any(2), matches.argmax(2), features.near_objects)
     targets = np.where(labels[:people] == NONE, NONE, slots)
-    return Batch(inputs, np.column_stack([labels, next_label]), targets, boundaries, previous)
+    ruled_out = np.where(history[:people] == NONE, NONE, beside[history[:people]])
+    labels = np.column_stack([labels, next_label])
+    return Batch(inputs, labels, targets, boundaries, previous, ruled_out)
+
+
+def _beside(labels: Codes, margin: int) -> Codes:
+    """(frames, people): the label of a row that is at most `margin` frames from unlabelled time."""
+    return np.where(labels == NONE, maximum_filter1d(labels, 2 * margin + 1, 0), NONE)
 
 
 def _with_neighbours(labels: Codes) -> Codes:
@@ -169,7 +184,7 @@ def _with_neighbours(labels: Codes) -> Codes:
 
 def _sightings(cast: Cast, stride: int, shape: tuple[int, ...]) -> Sightings:
     points = cast.points[::stride]
-    frames, members = np.nonzero(np.isfinite(points[..., 0]).any(2))
+    frames, members = np.nonzero(cast.seen[::stride])
     return Sightings(
         np.searchsorted(frames, np.arange(len(points) + 1)),
         [*members.tolist()],

@@ -39,7 +39,7 @@ def default_rules(clips: Iterable[Clip], labels: Labels) -> tuple[Rule, ...]:
             for_=_half_of_brief(lengths[name], LONGEST_WAIT),
             max_gap=_half_of_brief(pauses[name], min(max(lengths[name], default=0), LONGEST_GAP)),
         )
-        for name in aimed or labels.names
+        for name in aimed or filter(None, labels.names)
     )
 
 

@@ -1,5 +1,6 @@
 """Starting from a model that is already trained."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,8 +10,9 @@ from torch import Tensor
 
 from geovis_edge.data.rule import FALLEN
 from geovis_edge.errors import InputError
+from geovis_edge.nn.geovis import GeoVis
 from geovis_edge.nn.interface import Network
-from geovis_edge.runtime.card import Card, Decoding
+from geovis_edge.runtime.card import Card, Decoding, Labels
 from geovis_edge.runtime.model_file import Model
 from geovis_edge.training.settings import Settings
 
@@ -25,6 +27,8 @@ _OF_THE_FEATURES = (
     "appearance",
     "names",
 )
+
+log = logging.getLogger(__name__)
 
 
 def inherited_settings(parent: Model, changes: Mapping[str, Any]) -> Settings:
@@ -46,14 +50,27 @@ def inherited_settings(parent: Model, changes: Mapping[str, Any]) -> Settings:
     return msgspec.structs.replace(
         settings,
         epochs=50,
+        guess=parent.card.family == GeoVis.family,
         learning_rate=settings.learning_rate / 2,
         **{name: getattr(usual, name) for name in particular},
     )
 
 
+def kept_labels(given: Sequence[str], parent: Card) -> Labels | None:
+    """The parent's labels, if a dataset gives only some of them, as corrections do."""
+    lacking = [name for name in parent.person_labels if name not in given]
+    if lacking and set(given) <= set(parent.person_labels):
+        return parent.decoding.people
+    if lacking:
+        log.info("the dataset has labels of its own, so these are dropped: %s", ", ".join(lacking))
+    return None
+
+
 def inherited_card(card: Card, parent: Card) -> Card:
-    """With the parent's terms, credits and training clips, and its rule for falls."""
+    """With the parent's terms, credits and training clips, and the rules that still apply."""
     falls = [rule for rule in parent.rules if FALLEN in rule.labels]
+    if card.decoding.people == parent.decoding.people:
+        card = msgspec.structs.replace(card, rules=parent.rules or card.rules)
     named = {rule.name for rule in card.rules}
     kept = (rule for rule in falls if "lying" in card.person_labels and rule.name not in named)
     return msgspec.structs.replace(
@@ -71,7 +88,7 @@ def inherit_weights(network: Network, decoding: Decoding, parent: Model) -> None
     """Copy the parent's weights. In the heads, labels of the same name keep theirs."""
     old = parent.card
     heads = {
-        "person_head": (old.person_labels, decoding.people.names),
+        "person_head": (old.decoding.people.names, decoding.people.names),
         "object_head": (old.object_labels, decoding.objects.names),
     }
     for name, weight in network.state_dict().items():

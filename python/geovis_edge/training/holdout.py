@@ -16,8 +16,8 @@ from geovis_edge.errors import InputError
 SINGLE_CLIP_SHARE = 0.2
 LEAST_SEGMENTS = 10
 """A single clip with fewer has none to spare."""
-LEAST_KEPT = 2 / 3
-"""Of each label's rows. A score is not worth more of them, unless it was asked for."""
+LEAST_KEPT, LEAST_ROWS = 2 / 3, 5
+"""Of each label's rows, as a share and a number. Only a score that was asked for takes more."""
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +27,8 @@ def hold_out(clips: Sequence[Clip], share: float | None) -> tuple[list[Clip], li
     lone = len(clips) == 1 and sum(s.entity == "person" for s in clips[0].labels) >= LEAST_SEGMENTS
     firsts, lasts = _split(clips, (SINGLE_CLIP_SHARE if lone else 0) if share is None else share)
     kept, rows = _rows_by_label(firsts), _rows_by_label(clips)
-    if share is None and (
-        scarce := [name for name in rows if kept[name] < LEAST_KEPT * rows[name]]
-    ):
+    scarce = [n for n, all in rows.items() if kept[n] < max(LEAST_KEPT * all, min(LEAST_ROWS, all))]
+    if share is None and scarce:
         log.info('nothing is held out for a score: "%s" needs its last rows', scarce[0])
         return list(clips), []
     if lost := [name for name in rows if not kept[name]]:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from pickle import UnpicklingError
@@ -42,18 +43,25 @@ class _Lesson(lightning.LightningModule):
         self.curves: dict[str, list[float]] = {}
         self.origin = _origin(network, batches, card)
         self.class_weights = []
-        for kind, names in (("people", card.person_labels), ("objects", card.object_labels)):
+        for kind in ("people", "objects"):
+            count = max(len(getattr(card.decoding, kind).names), 1)
             labels = [getattr(take, kind).labels for take in batches.takes]
-            weights = class_shares(labels, max(len(names), 1)) ** -self.settings.balance
+            weights = class_shares(labels, count) ** -self.settings.balance
+            weights *= np.isin(range(count), np.concatenate([np.unique(own) for own in labels]))
             self.class_weights.append(torch.tensor(weights, dtype=torch.float32))
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        settings, weights = self.settings, [p for p in self.parameters() if p.requires_grad]
+        settings, groups = self.settings, defaultdict(list)
+        for name, weight in self.network.named_parameters():
+            if weight.requires_grad:
+                pace = self.network.paces.get(name.split(".")[0], 1)
+                groups[settings.learning_rate * pace].append(weight)
         kind = Muon if settings.optimizer == "muon" else torch.optim.AdamW
+        weights = [{"params": group} for group in groups.values()]
         optimizer = kind(weights, weight_decay=settings.weight_decay, fused=True)
         steps = int(self.trainer.estimated_stepping_batches) + 1
         schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimizer, settings.learning_rate, steps, pct_start=0.15
+            optimizer, list(groups), steps, pct_start=0.15
         )
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 

@@ -14,6 +14,9 @@ from geovis_edge.training.settings import Settings
 from geovis_edge.training.take import NONE
 
 WEIGHTS = {"people": 1.0, "objects": 1.0, "next label": 0.1, "boundary": 0.5}
+WEIGHTS |= {"ruled out": 1.0, "guesses": 1.0}
+SURE = 0.6
+"""In unlabelled time, the network is taught its own guess from this probability on."""
 LIVE_GATE_DELAY = 2
 """Steps. A causal network can only notice a boundary after it."""
 GATE_ODDS = -1.0
@@ -25,7 +28,9 @@ def losses(
 ) -> dict[str, Tensor]:
     """Each part of the loss, and their weighted sum as "loss"."""
     device, people = outputs.gates.device, len(batch.targets)
-    labels, targets, boundaries, previous = (torch.as_tensor(a, device=device) for a in batch[1:])
+    labels, targets, boundaries, previous, ruled_out = (
+        torch.as_tensor(array, device=device) for array in batch[1:]
+    )
     window = targets.shape[1]
     parts: dict[str, Tensor] = {}
 
@@ -38,11 +43,21 @@ def losses(
         strict=True,
     ):
         # Classes before moments, so that the softmax runs along long rows.
-        logs = scores.T.unflatten(0, (window + 1, len(weights))).log_softmax(1)
+        logits = scores.T.unflatten(0, (window + 1, len(weights)))
+        # A label that is inherited and has no example takes no part, and so is not trained away.
+        taught = (weights > 0)[:, None]
+        logs = logits.masked_fill(~taught, MASKED).log_softmax(1) * taught
         wanted = labels[rows].T
         parts[name] = _cross_entropy(
             logs[:window], wanted[:window], weights, settings.label_smoothing
         )
+        if name == "people" and settings.guess:
+            parts["ruled out"] = _ruled_out(logs[:window], ruled_out.T, wanted[:window])
+            sure, guess = logs[:window].detach().max(1)
+            used = (sure.exp() > SURE) & (wanted[:window] == NONE) & (guess != ruled_out.T)
+            parts["guesses"] = (used.sum() / max(used.numel(), 1)) * _cross_entropy(
+                logs[:window], guess.masked_fill(~used, NONE), weights, settings.label_smoothing
+            )
         next_label = next_label + _cross_entropy(logs[window:], wanted[window:], weights, 0)
         if settings.smoothing and len(scores):
             steps = logs[0] - logs[0].detach()[:, previous[rows] - rows.start]
@@ -80,11 +95,17 @@ def losses(
     return {"loss": total, **parts}
 
 
+def _ruled_out(logs: Tensor, wrong: Tensor, labels: Tensor) -> Tensor:
+    """The log loss of "any label but this", in which a moment weighs as a labelled one does."""
+    chances = logs.gather(1, wrong.clamp(min=0).unsqueeze(1)).squeeze(1).exp() * (wrong != NONE)
+    return -torch.log1p(-0.99 * chances).sum() / (labels != NONE).sum().clamp(min=1)
+
+
 def _cross_entropy(logs: Tensor, labels: Tensor, weights: Tensor, smoothing: float) -> Tensor:
     """The weighted mean over (moments, classes, rows); 0 if nothing is labelled."""
     known = labels.clamp(min=0)
     weight = weights[known] * (labels != NONE)
     errors = -logs.gather(1, known.unsqueeze(1)).squeeze(1)
     if smoothing:
-        errors = errors.lerp(-logs.mean(1), smoothing)
+        errors = errors.lerp(-logs.sum(1) / weights.count_nonzero().clamp(min=1), smoothing)
     return (errors * weight).sum() / weight.sum().clamp(min=1e-6)

@@ -1,6 +1,5 @@
 """From labelled clips to a model."""
 
-import logging
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 import torch
 
 from geovis_edge.data.dataset import Clip, Dataset
@@ -20,22 +18,21 @@ from geovis_edge.evaluation import score_clips
 from geovis_edge.evaluation.fingerprint import fingerprint
 from geovis_edge.formats.atomic import PathLike, check_output
 from geovis_edge.formats.dataset import read_dataset
-from geovis_edge.runtime.card import Features
 from geovis_edge.runtime.model_file import read_model
 from geovis_edge.training import survey
-from geovis_edge.training.batches import Batches
+from geovis_edge.training.course import batches_of
 from geovis_edge.training.default_rules import default_rules
-from geovis_edge.training.fine_tuning import inherit_weights, inherited_card, inherited_settings
+from geovis_edge.training.fine_tuning import (
+    inherit_weights,
+    inherited_card,
+    inherited_settings,
+)
 from geovis_edge.training.holdout import hold_out
 from geovis_edge.training.loop import fit
 from geovis_edge.training.precisions import with_precisions
-from geovis_edge.training.settings import Settings, changed, preset_settings
-from geovis_edge.training.symmetry import can_mirror
-from geovis_edge.training.take import NONE
-from geovis_edge.training.takes import takes_of
+from geovis_edge.training.pretrained import start_pretrained
+from geovis_edge.training.settings import changed, preset_settings
 from geovis_edge.training.trained import Builder, Trained, card_for
-
-log = logging.getLogger(__name__)
 
 
 def train(
@@ -75,19 +72,21 @@ def train(
     contents = survey.read_contents(clips)
     clips, held_out = hold_out(clips, chosen.validation)
     features = parent.card.features if parent else survey.find_features(clips, contents, chosen)
-    batches = _batches(clips, features, chosen)
+    batches = batches_of(clips, features, chosen, parent and parent.card)
 
     torch.manual_seed(chosen.seed)
     module = (network or chosen.network.build)(features, batches.decoding)
-    if parent is not None:
-        inherit_weights(module, batches.decoding, parent)
     card = msgspec.structs.replace(
         card_for(module, features, batches.decoding, chosen, ""),
         rules=default_rules(clips, batches.decoding.people),
         trained_on_clips=tuple(map(fingerprint, clips)),
     )
     if parent is not None:
+        inherit_weights(module, batches.decoding, parent)
         card = inherited_card(card, parent.card)
+    elif chosen.pretrained and network is None:
+        seconds = sum(take.labelled_seconds for take in batches.takes)
+        card = start_pretrained(module, chosen, card, seconds)
     with ExitStack() as stack:
         folder = checkpoints or (output and f"{output}.checkpoints")
         folder = Path(folder or stack.enter_context(tempfile.TemporaryDirectory()))
@@ -130,30 +129,17 @@ def _checked_clips(
     return dataset.clips
 
 
-def _batches(clips: Sequence[Clip], features: Features, settings: Settings) -> Batches:
-    classes = survey.find_classes(clips, settings)
-    takes = [take for clip in clips for take in takes_of(clip, features, classes)]
-    if not takes:
-        raise InputError("no labelled person has any of the model's joints in sight.")
-    mirror = settings.mirror == "yes"
-    if settings.mirror == "auto" and not (
-        mirror := can_mirror(takes, features.joints, len(classes.people))
-    ):
-        log.info("left and right differ in this dataset, so clips are not mirrored")
-    # Clutter gets the objects' commonest label, if that is common enough to mean "untouched".
-    shares = survey.class_shares([take.objects.labels for take in takes], len(classes.objects))
-    still = int(shares.argmax()) if len(shares) and shares.max() > 0.5 else NONE
-    decoding = survey.find_decoding(takes, classes, settings)
-    minutes = np.sum([take.duration for take in takes]) / 60
-    log.info(
-        "training on %d clips, %.1f minutes, %d labels", len(clips), minutes, len(classes.people)
-    )
-    return Batches(takes, features, decoding, settings, mirror, still)
-
-
 def _with_scores(trained: Trained, clips: Sequence[Clip]) -> Trained:
     recognizer = trained.recognizer()
     report = score_clips(clips, lambda clip: recognizer.recognize(clip.tracks, clip.zones))
-    score = " / ".join(f"{value:.1f}" for value in report.people.f1.values())
-    scores = {"F1@10/25/50 of people, on held-out data": score}
+    people, labels = report.people, trained.card.person_labels
+    rows = [s.label for clip in clips for s in clip.labels if s.entity == "person"]
+    scores = {
+        "F1@10/25/50 of people, on held-out data": " / ".join(
+            f"{f:.1f}" for f in people.f1.values()
+        ),
+        "F1@50 if predictions in unlabelled time are false": f"{people.strict_f1:.1f}",
+        "These rest on": f"{len(rows)} rows, of {len(set(rows))} of the {len(labels)} labels, from"
+        " the end of what was trained on. Other people and cameras can score far lower.",
+    }
     return replace(trained, card=msgspec.structs.replace(trained.card, scores=scores))

@@ -36,18 +36,20 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     offline: bool = False
     lag: Lag = 7
-    viterbi: Weight = 1.0
+    viterbi: Weight = 2.0
     least_confidence: Share = 0.3
     unlabelled: str = ""
+    guess: bool = True
 
     mirror: Literal["auto", "yes", "no"] = "auto"
-    speed: Annotated[float, Meta(ge=1, le=10)] = 1.8
-    distortion: Weight = 0.7
+    speed: Annotated[float, Meta(ge=1, le=10)] = 2.0
+    distortion: Weight = 1.0
     crowd: Share = 0.4
     noise: Share = 0.3
     low_rates: Share = 0.0
     rest: str = ""
 
+    pretrained: bool = True
     epochs: Count = 70
     batch: Count = 4
     seconds: Positive = 12.0
@@ -78,6 +80,8 @@ _SCENE = Settings(
     appearance=False,
     names="none",
     lag=3,
+    viterbi=1.0,
+    guess=False,
     speed=1.35,
     distortion=1.0,
     crowd=0.0,
@@ -100,6 +104,7 @@ PRESETS = {
         _OFFLINE,
         network=GeoVisSizes(c1=128, c2=256, c3=512, gru=512, pair=64, dropout=0.1),
         absolute=True,
+        guess=False,
         near_objects=5,
         reach=1e4,
         crowd=0.0,

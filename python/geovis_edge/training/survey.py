@@ -23,6 +23,8 @@ from geovis_edge.training.takes import Classes
 MOST_UNMATCHED = 0.2
 TRANSITION_PRIOR = 1.0
 """Changes between two classes that are counted though never seen, so that none is impossible."""
+WAITING_COST = 1.25
+"""For each step. A new person's actions are unlike the examples, and would pass for waiting."""
 
 log = logging.getLogger(__name__)
 
@@ -122,12 +124,7 @@ def find_features(clips: Sequence[Clip], contents: Contents, settings: Settings)
 
 def find_decoding(takes: Sequence[Take], classes: Classes, settings: Settings) -> Decoding:
     """Count how labels follow each other at the model's rate, and which of them have targets."""
-    played = [
-        take.replayed(
-            np.arange(take.times[0], take.times[-1] + 1e-6, 1 / settings.rate), settings.rate
-        )
-        for take in takes
-    ]
+    played = [take.at_rate(settings.rate) for take in takes]
     aimed = {
         int(label)
         for take in played
@@ -157,6 +154,7 @@ def _labels(names: tuple[str, ...], sequences: Sequence[Codes], weight: float) -
             known = member[member != NONE]
             np.add.at(counts, (known[:-1], known[1:]), 1)
     scores = weight * np.log(counts / counts.sum(1, keepdims=True))
+    scores[:, [not name for name in names]] -= WAITING_COST
     return Labels(names, tuple(map(tuple, scores.round(3).tolist())), (False,) * len(names))
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from geovis_edge.data.chunk import Floats
 from geovis_edge.training.augmentation import mirrored, twin
 from geovis_edge.training.take import NONE, Take
 
@@ -40,16 +41,18 @@ def _describe(takes: Sequence[Take], joints: int) -> tuple[NDArray[np.int64], ND
             own = take.people.labels[:, member]
             edges = [0, *np.flatnonzero(np.diff(own)) + 1, len(own)]
             for start, end in pairwise(edges):
-                points = (
-                    np.ma.masked_invalid(take.people.points[start:end, member, :joints])
-                    / take.torso
-                )
-                if own[start] != NONE and points.count():
-                    first, second = (half.mean(0) for half in np.array_split(points, 2))
-                    pose = points.mean(0) - points.mean((0, 1))
+                points = take.people.points[start:end, member, :joints] / take.torso
+                if own[start] != NONE and np.isfinite(points).any():
+                    first, second = map(_mean, np.array_split(points, 2))
+                    pose = _mean(points)
+                    spread = np.sqrt(_mean(np.square(points - pose)))
                     labels.append(own[start])
-                    rows.append(
-                        np.ma.concatenate([pose, points.std(0), second - first]).filled(0).ravel()
-                    )
+                    rows.append(np.nan_to_num([pose - _mean(pose), spread, second - first]).ravel())
     every = -(-len(labels) // MOST_SEGMENTS) or 1
     return np.array(labels[::every], np.int64), np.array(rows[::every], np.float64)
+
+
+def _mean(values: Floats) -> Floats:
+    """Along the first axis, of what is not NaN; NaN if all is."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(values, 0) / np.isfinite(values).sum(0))

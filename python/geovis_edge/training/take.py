@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,11 +35,27 @@ class Cast:
     def __len__(self) -> int:
         return len(self.names)
 
+    @property
+    def seen(self) -> NDArray[np.bool_]:
+        """(frames, members)"""
+        return np.asarray(np.isfinite(self.points[..., 0]).any(2))
+
     def pick(self, members: Any) -> "Cast":
         """Some of the members."""
         arrays: tuple[NDArray[Any], ...] = (self.points, self.appearance, self.labels)
         points, appearance, labels = (array[:, members] for array in arrays)
         return Cast(points, appearance, labels, self.names[members], self.fixed[members])
+
+    @staticmethod
+    def unseen(frames: int, members: int, points: int, width: int) -> "Cast":
+        """Members with no position, label or name yet. `width` is their appearance's."""
+        return Cast(
+            np.full((frames, members, points, 2), np.nan, np.float32),
+            np.full((frames, members, width), np.nan, np.float32),
+            np.full((frames, members), NONE),
+            np.full(members, None, object),
+            np.zeros(members, bool),
+        )
 
     @staticmethod
     def join(casts: Sequence["Cast"]) -> "Cast":
@@ -69,6 +86,20 @@ class Take:
     @property
     def duration(self) -> float:
         return float(self.times[-1] - self.times[0])
+
+    @cached_property
+    def labelled_times(self) -> Times:
+        """Of the frames in which a person has a label while in sight."""
+        return self.times[(self.people.seen & (self.people.labels != NONE)).any(1)]
+
+    @property
+    def labelled_seconds(self) -> float:
+        """How long those frames last. A lone frame counts too."""
+        return len(self.labelled_times) * max(self.duration, TIME_TOLERANCE) / len(self.times)
+
+    def at_rate(self, rate: float) -> "Take":
+        """The whole take, with a frame for each step."""
+        return self.replayed(np.arange(self.times[0], self.times[-1] + 1e-6, 1 / rate), rate)
 
     def replayed(self, moments: Times, rate: float) -> "Take":
         """A frame for each of `moments`, played at `rate`. Outside the take, nobody is there.

@@ -31,7 +31,7 @@ class Classes:
 
 
 def takes_of(clip: Clip, features: Features, classes: Classes) -> Iterator[Take]:
-    """The stretches of a clip in which a person has a label."""
+    """The stretches of a clip in which somebody is seen."""
     tracks = clip.tracks
     camera_for(features, tracks.skeleton, tracks.size, clip.zones)
     checker = _engine.FrameChecker(tracks.skeleton, *tracks.size)
@@ -78,9 +78,7 @@ def _take(
     label("object", object_ids, objects, classes.objects, times)
     if classes.unlabelled:
         people.labels[people.labels == NONE] = classes.people.index(classes.unlabelled)
-    seen = np.isfinite(people.points).any((2, 3))
-    labelled = np.flatnonzero((seen & (people.labels != NONE)).any(1))
-    if len(labelled):
+    if (seen := people.seen).any():
         torso = _usual_size(people.points[seen], skeleton)
         yield Take(times, skeleton, clip.tracks.size, torso, people, objects, targets)
 
@@ -91,7 +89,7 @@ def _cast(
     ids = list(dict.fromkeys(str(id) for chunk in chunks for id in chunk.ids if is_tracked(id)))
     member_of = {id: member for member, id in enumerate(ids)}
     frames = sum(len(chunk.offsets) - 1 for chunk in chunks)
-    cast = _empty(frames, len(ids), points[0].shape[1], width)
+    cast = Cast.unseen(frames, len(ids), points[0].shape[1], width)
     first = 0
     for chunk, values in zip(chunks, points, strict=True):
         members = np.array(
@@ -110,20 +108,10 @@ def _cast(
 
 
 def _zones(clip: Clip, frames: int, width: int) -> Cast:
-    cast = _empty(frames, len(clip.zones), 2, width)
+    cast = Cast.unseen(frames, len(clip.zones), 2, width)
     cast.points[:] = np.reshape([zone.box for zone in clip.zones], (-1, 2, 2)) * clip.tracks.size
     cast.names[:] = [zone.name for zone in clip.zones]
     return replace(cast, fixed=np.ones(len(cast), bool))
-
-
-def _empty(frames: int, members: int, points: int, width: int) -> Cast:
-    return Cast(
-        np.full((frames, members, points, 2), np.nan, np.float32),
-        np.full((frames, members, width), np.nan, np.float32),
-        np.full((frames, members), NONE),
-        np.full(members, None, object),
-        np.zeros(members, bool),
-    )
 
 
 def _usual_size(skeletons: Floats, skeleton: Skeleton) -> float:
