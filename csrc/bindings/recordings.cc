@@ -19,8 +19,10 @@ void read_tracks(py::handle tracks, const std::function<void(const Frame&)>& tak
 }  // namespace
 
 py::tuple recognize(BoundEngine& owner, const Camera& camera, py::handle tracks,
-                    bool labels_objects) {
-  Recording recording(owner.engine, camera, labels_objects);
+                    bool labels_objects, double overhang) {
+  Stream::Context context = owner.engine.context(false, labels_objects);
+  context.overhang = overhang;
+  Recording recording(owner.engine, context, camera);
   read_tracks(tracks, [&](const Frame& frame) { recording.take(frame); });
   {
     const py::gil_scoped_release unlocked;

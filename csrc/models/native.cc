@@ -25,7 +25,7 @@ class CpuNetwork final : public Network {
   bool skips_object_scores() const override { return true; }
 
   // Small weights stay in the cache, so the rows should too; large ones must be read seldom.
-  int preferred_rows() const override { return std::clamp<size_t>(weights_ / 2048, 120, 1024); }
+  int preferred_rows() const override { return std::clamp<size_t>(weights_ / 4096, 48, 1024); }
 
   void forward(const Inputs& inputs, const Outputs& outputs, Scratch& scratch) const override {
     model_.forward(Device{scratch}, inputs, outputs, scratch);

@@ -9,7 +9,8 @@
 namespace geovis {
 namespace {
 
-constexpr double kLeastRows = 10, kLeastIntervals = 10, kLeastSeconds = 8;  // of evidence
+constexpr double kLeastRows = 10, kLeastIntervals = 10, kLeastSeconds = 8,
+                 kLeastWaypoints = 8;  // of evidence
 constexpr double kRememberedIntervals = 100, kRememberedSeconds = 600;
 constexpr double kSlowInterval = 0.4;   // seconds
 constexpr double kFastestCamera = 125;  // frames a second
@@ -40,7 +41,7 @@ void Checkup::examine(const Sightings& people, int row, int count, const Body& b
   examine_third_values(people, row, body.keypoints);
   if (std::exchange(last_time_, time) != time_before || time_before == kNever) return;
   const double seconds = time - time_before;
-  examine_interval(person, pose, body.roles.joints, seconds);
+  examine_interval(person, pose, body.roles, seconds);
   if (const Point up = body.upwards(pose); up.visible() && person.last_step != kNoStep)
     examine_stance(person, up, pose[body.spines[0].first], count, std::min(seconds, 1.));
 }
@@ -61,21 +62,34 @@ void Checkup::examine_third_values(const Sightings& people, int row, int keypoin
   signed_ += 4 * negative >= keypoints && (least < most || !positive);
 }
 
-void Checkup::examine_interval(const Track& person, Pose pose, int joints, double seconds) {
+void Checkup::examine_interval(Track& person, Pose pose, const JointRoles& roles, double seconds) {
   if (forgets_ && intervals_ >= kRememberedIntervals)
-    halve(intervals_, slow_, lost_, whole_, slow_seconds_);
+    halve(intervals_, slow_, lost_, strangers_, whole_, slow_seconds_);
   ++intervals_;
+  strangers_ += person.latest.time == kNever;
   if (seconds <= kSlowInterval) return;
   ++slow_;
   slow_seconds_ += std::min(seconds, 1e3);
   lost_ += seconds > rules::kPersonMemory + rules::kTimeTolerance;
   if (seconds != std::floor(seconds)) return;
   ++whole_;
-  // Between the frames of a video, joints move a little and then go on the same way. From one
-  // second to the next they move far, or at random.
-  if (person.previous.time == kNever || person.last_step == kNoStep) return;
+  if (person.previous.time != kNever && person.last_step != kNoStep)
+    examine_whole_interval(person, pose, roles);
+}
+
+// Between the frames of a video, joints move a little and then go on the same way, and a walker
+// creeps. From one second to the next, joints move far or at random, and a walker strides.
+void Checkup::examine_whole_interval(Track& person, Pose pose, const JointRoles& roles) {
   const float unit = 1 / person.motion.scale;
-  for (int j = 0; j < joints; ++j) {
+  const Point place = pose[roles.anchors[0]];
+  const float step = (place - person.latest.pose[roles.anchors[0]]).length() * unit;
+  if (!person.waypoint.visible()) person.waypoint = place;
+  if (step >= 0 && (place - person.waypoint).length() * unit > 1) {
+    person.waypoint = place;
+    ++waypoints_;
+    crept_ += step < kSmallMove;
+  }
+  for (int j = 0; j < roles.joints; ++j) {
     const Point move = (pose[j] - person.latest.pose[j]) * unit;
     const Point earlier = (person.latest.pose[j] - person.previous.pose[j]) * unit;
     if (!(move + earlier).visible()) continue;
@@ -110,9 +124,10 @@ Problem Checkup::problem() const {
     return untracked_ > doubtful_ ? Problem::kNoIds : Problem::kNoConfidence;
   const bool slow = intervals_ >= kLeastIntervals && slow_ > 0.8 * intervals_;
   if (slow && lost_ > 0.8 * intervals_) return Problem::kLongGaps;
-  if (slow && whole_ == intervals_ && moves_ >= 4 * kLeastIntervals && moved_ > 0.1 &&
-      moved_on_ > 0.6 * moved_)
-    return Problem::kFrameNumbers;
+  if (intervals_ >= kLeastIntervals && strangers_ > 0.9 * intervals_) return Problem::kFleetingIds;
+  const bool smooth = moves_ >= 4 * kLeastIntervals && moved_ > 0.1 && moved_on_ > 0.6 * moved_;
+  const bool creeping = waypoints_ >= kLeastWaypoints && crept_ > 0.6 * waypoints_;
+  if (slow && whole_ == intervals_ && (smooth || creeping)) return Problem::kFrameNumbers;
   if (const int stance = commonest_stance(); stance != 0) {
     const double own = stances_[stance];
     const double all = stances_[0] + stances_[1] + stances_[2] + stances_[3];
@@ -147,6 +162,10 @@ std::string Checkup::explain(Problem problem) const {
       text << "frames are about " << interval << " s apart, and a person is forgotten after "
            << rules::kPersonMemory << " s. Times must be in seconds: are they "
            << (interval >= 1000 / kFastestCamera ? "in milliseconds?" : "frame numbers?");
+      break;
+    case Problem::kFleetingIds:
+      text << "people have new ids in every frame, so nobody can be followed. Give a tracker's "
+              "ids, and not those of detections.";
       break;
     case Problem::kFrameNumbers:
       text << "times are whole numbers, and people move as little between them as between the"

@@ -17,6 +17,7 @@ enum class Problem {
   kNoIds,
   kNoConfidence,
   kLongGaps,
+  kFleetingIds,
   kFrameNumbers,
   kTurned,
   kSlow
@@ -40,7 +41,8 @@ class Checkup {
 
  private:
   void examine_third_values(const Sightings& people, int row, int keypoints);
-  void examine_interval(const Track& person, Pose pose, int joints, double seconds);
+  void examine_interval(Track& person, Pose pose, const JointRoles& roles, double seconds);
+  void examine_whole_interval(Track& person, Pose pose, const JointRoles& roles);
   void examine_stance(Track& person, Point up, Point place, int count, double seconds);
   int commonest_stance() const;
 
@@ -48,8 +50,8 @@ class Checkup {
   const int rotate_;
   double last_time_ = kNever;  // of a frame with usable people
   double usable_ = 0, untracked_ = 0, doubtful_ = 0, examined_ = 0, signed_ = 0;  // rows
-  double intervals_ = 0, slow_ = 0, lost_ = 0, whole_ = 0, slow_seconds_ = 0;
-  double moved_ = 0, moved_on_ = 0, moves_ = 0;  // in whole intervals
+  double intervals_ = 0, slow_ = 0, lost_ = 0, strangers_ = 0, whole_ = 0, slow_seconds_ = 0;
+  double moved_ = 0, moved_on_ = 0, moves_ = 0, waypoints_ = 0, crept_ = 0;  // in whole intervals
   // Seconds, by the quarter turns that would set a person upright; and those of more than one body
   // at rest.
   std::array<double, 4> stances_{}, lively_{};

@@ -29,7 +29,7 @@ void age(T* rows, int first, int end, int width) {
   std::memmove(rows + (first + 1) * width, rows + first * width, sizeof(T) * (end - first) * width);
 }
 
-bool same(const Id* a, const Id* b) { return a && b ? *a == *b : a == b; }
+bool same(const Id* a, const Id* b) { return a && b ? a->key == b->key : a == b; }
 
 const LabelSpec& labels_of(const DecodingSpec& spec, bool is_person) {
   return is_person ? spec.people : spec.objects;
@@ -96,13 +96,13 @@ void Labeller::observe(int64_t step, double time, const RowScores& scores, Repor
   moments_[0] = {step, time};
   const int changed = std::min(window, ++pending_);
   std::copy_n(scores.labels, changed * classes, scores_);
+  // Reading the copy at once would have to wait for it.
+  const float* const all = totals_ ? scores_ : scores.labels;
   copy(scores.labels + window * classes, next_scores_, classes);
   std::copy_n(scores.targets, candidates * window, target_scores_);
   std::copy_n(scores.candidates, candidates, targets_);
 
   const Kernels& kernels = decoder_.kernels;
-  // Reading the copy at once would have to wait for it.
-  const float* const all = totals_ ? scores_ : scores.labels;
   if (!totals_ && committed_label_ >= 0 &&
       kernels.stays(transitions, all, pending_, committed_label_)) {
     std::fill_n(path_, pending_, committed_label_);
@@ -110,16 +110,20 @@ void Labeller::observe(int64_t step, double time, const RowScores& scores, Repor
     kernels.best_path(transitions, all, pending_, changed, committed_label_,
                       totals_ ? totals_ : scores.spare_totals, path_);
   }
-  advance(step, report);
+  while (due(step)) commit_oldest(all, report);
 }
 
 void Labeller::advance(int64_t step, Report report) {
-  // The newest moment waits for a successor: the track may end where it begins.
-  while (pending_ > 1 && moments_[pending_ - 1].step + decoder_.lag <= step) commit_oldest(report);
+  while (due(step)) commit_oldest(scores_, report);
+}
+
+// The newest moment waits for a successor: the track may end where it begins.
+bool Labeller::due(int64_t step) const {
+  return pending_ > 1 && moments_[pending_ - 1].step + decoder_.lag <= step;
 }
 
 void Labeller::finish(double end, Report report) {
-  while (pending_ > 0 && moments_[pending_ - 1].time < end) commit_oldest(report);
+  while (pending_ > 0 && moments_[pending_ - 1].time < end) commit_oldest(scores_, report);
   pending_ = 0;
   end_segment(end, report);
 }
@@ -129,12 +133,12 @@ Guess Labeller::guess(bool with_next_label) const {
   int next = with_next_label ? best_other(next_scores_, decoder_.classes, path_[0]) : -1;
   next = next == decoder_.blank ? -1 : next;
   if (path_[0] == decoder_.blank) return {-1, next};
-  return {path_[0], next, probability(0), best_target(0, 0)};
+  return {path_[0], next, probability(scores_, 0), best_target(0, 0)};
 }
 
-float Labeller::probability(int back) const {
+float Labeller::probability(const float* scores, int back) const {
   const int classes = decoder_.classes;
-  return decoder_.kernels.probability(scores_ + back * classes, classes, path_[back]);
+  return decoder_.kernels.probability(scores + back * classes, classes, path_[back]);
 }
 
 float Labeller::target_score(int back, const Id* target) const {
@@ -164,10 +168,10 @@ const Id* Labeller::best_target(int oldest, int newest) const {
   return best;
 }
 
-void Labeller::commit_oldest(Report report) {
+void Labeller::commit_oldest(const float* scores, Report report) {
   const int oldest = --pending_, label = path_[oldest];
   const double time = moments_[oldest].time;
-  const float confidence = probability(oldest);
+  const float confidence = probability(scores, oldest);
   committed_label_ = label;
   bool continues = segment_moments_ > 0 && label == label_;
   // The newest moment of the label's run that has a say. Most moments need no other's.
@@ -191,7 +195,7 @@ void Labeller::commit_oldest(Report report) {
     // Doubt only delays the start of a segment, so that it never cuts one in pieces.
     bool sure = confidence >= decoder_.least_confidence;
     for (int back = oldest - 1; back >= newest && !sure; --back)
-      sure = probability(back) >= decoder_.least_confidence;
+      sure = probability(scores, back) >= decoder_.least_confidence;
     if (!sure || label == decoder_.blank) return;
     start_ = time;
     label_ = label;

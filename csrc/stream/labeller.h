@@ -98,11 +98,12 @@ class Labeller {
   // Pending moments are counted back from the newest, as a row's scores are. This is the newest
   // one whose row scored that one.
   int judge_of(int back) const { return std::max(back - decoder_.window + 1, 0); }
-  float probability(int back) const;
+  bool due(int64_t step) const;
+  float probability(const float* scores, int back) const;
   float target_score(int back, const Id* target) const;
   const Id* best_target(int oldest, int newest) const;
 
-  void commit_oldest(Report report);
+  void commit_oldest(const float* scores, Report report);
   void end_segment(double end, Report report);
   Segment segment(const Identity& who, std::optional<double> end, float confidence) const;
 

@@ -2,8 +2,8 @@
 
 namespace geovis {
 
-Recording::Recording(Engine& engine, const Camera& camera, bool labels_objects)
-    : stream(engine.context(false, labels_objects), camera), engine_(engine) {
+Recording::Recording(Engine& engine, const Stream::Context& context, const Camera& camera)
+    : stream(context, camera), engine_(engine) {
   if (!engine.decoding.offline) overflow_ = engine.overflow_into(*workspace_);
 }
 

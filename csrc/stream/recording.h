@@ -10,7 +10,7 @@ constexpr int kWindowSteps = 400, kMarginSteps = 80;
 
 class Recording {
  public:
-  Recording(Engine& engine, const Camera& camera, bool labels_objects);
+  Recording(Engine& engine, const Stream::Context& context, const Camera& camera);
 
   // Throws InputError.
   void take(const Frame& frame);

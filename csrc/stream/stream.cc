@@ -275,10 +275,11 @@ void Stream::expire(Roster& roster, double time, double memory) {
 
 template <class Predicate>
 void Stream::depart(Roster& roster, Predicate leaves) {
-  const double held = &roster == &people_ ? 0 : rules::kObjectMemory;
   roster.depart([&](Track& track) {
     if (!leaves(track)) return false;
-    track.part(next_step_, std::min(track.latest.time + held, time_));
+    const double seen = track.latest.time;
+    track.part(next_step_, &roster == &people_ ? seen + context_.overhang
+                                               : std::min(seen + rules::kObjectMemory, time_));
     return true;
   });
 }

@@ -39,6 +39,7 @@ class Stream {
     // on: each id then has a track of its own, and each object its rows.
     const Decoder *people, *objects;
     bool live;
+    double overhang = 0;  // seconds by which a person's last segment outlasts their last sighting
   };
 
   Stream(const Context& context, const Camera& camera);

@@ -135,6 +135,7 @@ void disinherit(Roster& people, const Track& owner, double time, int64_t next_st
       track.part(next_step, track.first_seen);
     }
     track.who.first_id = nullptr;
+    disinherit(people, track, time, next_step);
   }
 }
 

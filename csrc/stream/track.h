@@ -85,6 +85,7 @@ class Track {
   double first_seen = 0;
   Point stance_origin;  // where a person came to point the way that they do
   int stance = -1;
+  Point waypoint{kMissing, kMissing};  // where a person was a torso length ago, or less
 
  private:
   Arena* arena_ = nullptr;

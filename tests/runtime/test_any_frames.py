@@ -24,11 +24,13 @@ pushes = st.tuples(
     st.lists(st.integers(0, 4), unique=True),
     st.none() | st.sampled_from(ODD_VALUES),
     st.integers(1, 12),
+    st.permutations(range(5)),
 )
 
 
 def check_timeline(timeline):
-    for segments in timeline.by_entity().values():
+    whole = gv.Timeline(s if s.first_id is None else replace(s, id=s.first_id) for s in timeline)
+    for segments in (*timeline.by_entity().values(), *whole.by_entity().values()):
         assert all(s.start < s.end and 0 < s.confidence <= 1 for s in segments)
         assert all(a.end <= b.start for a, b in pairwise(segments))
 
@@ -44,10 +46,11 @@ def live(request):
 def test_any_pushes_give_whole_segments_equal_to_recognize(live, frames, script):
     stream, rng = live.stream("coco17", SIZE, ZONES), np.random.default_rng(0)
     time, taken, updates = 0.0, [], []
-    for gap, people, objects, odd, repeats in script:
+    for gap, people, objects, odd, repeats, ids in script:
         for _ in range(repeats):
             time += gap
             frame = replace(keep(frames[3 * len(taken) % len(frames)], people, objects), time=time)
+            frame.person_ids = ids[: len(people)]
             for array in (frame.keypoints, frame.boxes) if odd is not None else ():
                 array[rng.random(array.shape) < rng.choice([0, 0.1, 1])] = odd
             try:

@@ -26,6 +26,7 @@ def turned(frame, quarters):
 
 CAUSES = {
     "no track ids": lambda n, f: replace(f, person_ids=[None] * 3),
+    "new ids in every frame": lambda n, f: replace(f, person_ids=[3 * n, 3 * n + 1, 3 * n + 2]),
     "confidence under 0.3": lambda n, f: with_third(f, 0.25),
     "often negative.*Is it z": lambda n, f: with_third(f, np.linspace(-0.9, 0.9, 17)),
     "in milliseconds": lambda n, f: replace(f, time=round(1000 * f.time)),
@@ -41,6 +42,13 @@ def test_a_recording_is_refused_and_a_stream_warns(recognizer, stream, frames, c
     with pytest.warns(UserWarning, match=cause) as said:
         play(stream, spoiled)
     assert str(said[-1].message).endswith(stream.problem)
+
+
+def test_frame_numbers_are_told_from_seconds_in_spite_of_jitter(recognizer):
+    tracks = simulate_crowd(3, 40, 15).clip.tracks
+    numbered = (replace(frame, time=n) for n, frame in enumerate(tracks))
+    with pytest.raises(gv.InputError, match="divide frame numbers"):
+        recognize(recognizer, numbered, size=tracks.size)
 
 
 def test_few_frames_are_named_until_there_are_more(recognizer, stream):

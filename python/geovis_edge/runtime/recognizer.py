@@ -107,7 +107,7 @@ class Recognizer:
         if not isinstance(tracks, Tracks):
             tracks = read_tracks(tracks)
         camera = camera_for(self.card.features, tracks.skeleton, tracks.size, zones, rotate)
-        segments, problem, fatal = self._engine.recognize(camera, tracks, object_labels)
+        segments, problem, fatal = self._engine.recognize(camera, tracks, object_labels, 0)
         if problem:
             if fatal or not any(segment.entity == "person" for segment in segments):
                 raise InputError(f"{tracks.source}: {problem}")
@@ -134,7 +134,8 @@ class Recognizer:
         camera = camera_for(self.card.features, tracks.skeleton, tracks.size, zones, rotate)
 
         def recognize(window: Tracks) -> Timeline:
-            return Timeline(self._engine.recognize(camera, window, False)[0])
+            # The last step counts in full, so that a glimpse gets a label too.
+            return Timeline(self._engine.recognize(camera, window, False, 1 / self.card.rate)[0])
 
         return Timeline(classify_windows(recognize, tracks, seconds, self.card.rate))
 

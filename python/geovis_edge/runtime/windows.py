@@ -26,7 +26,7 @@ def classify_windows(
     for end, parts in groupby(_cut(tracks, seconds), itemgetter(0)):
         found = recognize(replace(tracks, chunks=[chunk for _, chunk in parts].copy))
         stays = (
-            Segment("person", own[0].id, own[0].start, min((own[-1].end or 0) + 1 / rate, end), "")
+            Segment("person", own[0].id, own[0].start, min(own[-1].end or end, end), "")
             for own in found.by_entity().values()
         )
         yield from label_given(stays, found)
