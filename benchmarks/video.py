@@ -1,6 +1,6 @@
 """Video input: its cost in CPU seconds on one thread, without loading, and whom it keeps.
 
-python -m benchmarks.video crowds DATA [--released FOLDER]
+python -m benchmarks.video crowds DATA [--released PYTHON]
 python -m benchmarks.video falls DATA
 python -m benchmarks.video joints DATA
 python -m benchmarks.video full-hd DATA
@@ -10,7 +10,6 @@ python -m benchmarks.video memory clip.mp4 [--minutes 60]
 
 import json
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -68,7 +67,9 @@ def frames_of(video: Path, **options: Any) -> list[gv.Frame]:
 def crowds(
     data: Path,
     rounds: int = 3,
-    released: Annotated[Path | None, typer.Option(help="Holds an earlier geovis_edge.")] = None,
+    released: Annotated[
+        Path | None, typer.Option(help="A Python that has an earlier release.")
+    ] = None,
 ) -> None:
     """Beside the plain pipeline, at 10 frames a second, with MOT's measures."""
     from benchmarks.plain_video import PlainPipeline
@@ -93,8 +94,8 @@ def crowds(
                     score([f for f in frames if f.time >= TUNED_ON[1]], truth, fps),
                 )
         if released:
-            command = [sys.executable, "-c", RELEASED, str(video.resolve())]
-            seconds = float(subprocess.check_output(command, cwd=released))
+            command = [str(released), "-c", RELEASED, str(video.resolve())]
+            seconds = float(subprocess.check_output(command))
             print(f"  released: {seconds:.2f} s ({seconds / ours:.1f}x)")
         print("  every frame:", score(every_frame, truth, fps))
         compare(runs["ours"][1], every_frame)

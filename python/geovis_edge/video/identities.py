@@ -83,6 +83,8 @@ class Person:
     """Of the last picture in which the detector, or a strong pose, said that they were there."""
     velocity: Vector = field(default_factory=lambda: np.zeros(2))
     sightings: int = 1
+    posed: float = float("-inf")
+    """The time of `body`, which `stay` does not renew."""
     credible: bool = False
     doubted: float | None = None
     """Since when only a weak pose has held them."""
@@ -114,8 +116,8 @@ class Person:
         self.vouched, self.doubted = thumbnail, None
 
     def stay(self, time: float) -> None:
-        self.time, self.velocity = time, np.zeros(2)
-        self.sightings += 1
+        self.velocity = self.velocity * VELOCITY_SECONDS / (time - self.time + VELOCITY_SECONDS)
+        self.time, self.sightings = time, self.sightings + 1
 
     def see(self, time: float, body: Body, thumbnail: Thumbnail, alone: bool) -> None:
         elapsed = max(time - self.time, 1e-3)
@@ -131,7 +133,7 @@ class Person:
         body.origin = self.stirred = None
         self.covered = False
         self.body, self.time, self.thumbnail = body, time, thumbnail
-        self.sightings += 1
+        self.posed, self.sightings = time, self.sightings + 1
 
 
 def match(time: float, bodies: Sequence[Body], people: Sequence[Person]) -> dict[Body, Person]:

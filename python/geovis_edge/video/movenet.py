@@ -29,7 +29,7 @@ from geovis_edge.video.pictures import (
     inverse,
     window,
 )
-from geovis_edge.video.poses import BUST, Place, Pose, cut_alone
+from geovis_edge.video.poses import BUST, CROWD, Place, Pose, cut_alone
 
 HEADS = (b"center_0/", b"kpt_heatmap_0/", b"kpt_regress_0/", b"kpt_offset_0/")
 STRIDE = 4
@@ -41,7 +41,6 @@ SMALL = ((64, 128), (96, 128))
 USUAL = ((96, 192), (128, 192), (192, 128))
 DETAILED = ((160, 256),)  # with room for an arm at each side
 SMALL_PIXELS, DETAILED_PIXELS = 110, 150  # a smaller box has no detail for a larger crop
-CROWD = 5  # from so many people on, each gets a smaller crop
 WEAK_SCORE, SURE_SCORE = 0.4, 0.5
 # Its authors count a joint from a score of 0.2, and a stream counts it from 0.3.
 CONFIDENCE = (0, 0.2, 1), (0, 0.3, 1)

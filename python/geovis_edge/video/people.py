@@ -13,11 +13,12 @@ from geovis_edge.video.figures import Figure
 from geovis_edge.video.identities import Body, Person, Vector, match
 from geovis_edge.video.motion import Thumbnail
 from geovis_edge.video.pictures import Picture
-from geovis_edge.video.poses import Pose, PoseNetwork
+from geovis_edge.video.poses import CROWD, Pose, PoseNetwork
 
 CREDIBLE_SCORE = 0.6  # the detector's, for an id without a clear pose
 STILL_SHARE, GONE_SHARE = 0.002, 0.1
 COVERED_SHARE = 0.2
+REST_SECONDS = 0.18  # between the poses of someone who stands in a crowd
 RETRY_SECONDS = 0.3
 DOUBT_SECONDS = 1.5
 KEEP_SECONDS, SHORT_KEEP_SECONDS = 10.0, 3.0  # short at an edge, or without an id
@@ -63,7 +64,7 @@ class People:
             return
         self.known = [p for p in self.known if p in self.in_view or _is_kept(p, time, picture)]
         followed = [p for p in self.known if self._is_followed(p, time)]
-        still = [p for p in followed if self._is_still(p, thumbnail)]
+        still = [p for p in followed if self._is_still(p, time, thumbnail)]
         seen = self._bodies(time, picture, thumbnail, followed, still, found)
         matches = match(time, seen, [p for p in self.known if p not in still])
         crowd = np.reshape([body.box for body in seen + [p.body for p in still]], (-1, 4))
@@ -99,9 +100,11 @@ class People:
             return False
         return person in self.in_view or time - person.time <= RETRY_SECONDS
 
-    def _is_still(self, person: Person, now: Thumbnail) -> bool:
+    def _is_still(self, person: Person, time: float, now: Thumbnail) -> bool:
         if not self._skip_still or person not in self.in_view:
             return False
+        if len(self.in_view) >= CROWD and person.at_rest and time - person.posed < REST_SECONDS:
+            return True
         return now.changed_share(person.thumbnail, grown(person.body.box, 0.05)) <= STILL_SHARE
 
     def _bodies(

@@ -19,7 +19,7 @@ from geovis_edge.video.status import Status
 
 NOWHERE = np.empty((0, 4))
 # Seconds between detections: while something is in doubt, and while only known people move.
-LIGHT_PACE, HEAVY_PACE = (0.25, 1.0), (0.5, 3.0)
+LIGHT_PACE, HEAVY_PACE = (0.35, 1.0), (0.5, 3.0)
 
 
 class Pipeline:
@@ -95,7 +95,9 @@ class Pipeline:
         if search := self._search:
             far = None
             if found is not None and schedule.unexplained is not None:
-                far = search.for_far(picture, thumbnail.patches(schedule.unexplained), found.boxes)
+                far = search.for_far(
+                    time, picture, thumbnail.patches(schedule.unexplained), found.boxes
+                )
             missing = search.for_missing(time, picture, people)
             found = merged(found, far, missing)
         known = set(people.known)

@@ -14,6 +14,7 @@ from geovis_edge.data.skeleton import Skeleton
 from geovis_edge.tracking.boxes import Boxes
 from geovis_edge.video.pictures import Affine, Picture, Pixels, Size, boxes_in_picture, inverse
 
+CROWD = 5  # from so many people on, each gets less of the networks
 BUST = [0, 3, 4, 5, 6]  # nose, ears and shoulders, in COCO's order
 TRUNK = np.eye(17)[[5, 11]] / 2 + np.eye(17)[[6, 12]] / 2
 
@@ -60,9 +61,17 @@ class Place(NamedTuple):
 def cut_alone(picture: Picture, affine: Affine, size: Size, box: Boxes, crowd: Boxes) -> Pixels:
     """A crop in which the others' boxes are grey, since a network mixes up the bodies in it."""
     crop = picture.cut(affine, size)
-    if len(crowd) < 2:
+    left, top, right, bottom = box.tolist()
+    reach = 0.5 * max(right - left, bottom - top)
+    near = [
+        [x1, y1, x2, y2]
+        for x1, y1, x2, y2 in crowd.tolist()
+        if x1 < right + reach and x2 > left - reach and y1 < bottom + reach and y2 > top - reach
+        if [x1, y1, x2, y2] != [left, top, right, bottom]
+    ]
+    if not near:
         return crop
-    boxes = boxes_in_picture(np.vstack([box, crowd]), inverse(affine)).clip(0, size * 2).astype(int)
+    boxes = boxes_in_picture(np.array([box, *near]), inverse(affine)).clip(0, size * 2).astype(int)
     own, *others = (np.s_[top:bottom, left:right] for left, top, right, bottom in boxes.tolist())
     kept = crop[own].copy()
     for other in others:

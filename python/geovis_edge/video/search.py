@@ -22,7 +22,7 @@ class Search:
     def __init__(self, detect: Callable[[Picture], Detections]) -> None:
         self._detect = detect
         self._patches_seen = 0
-        self._next = float("-inf")
+        self._next = self._next_far = float("-inf")
 
     def for_missing(self, time: float, picture: Picture, people: People) -> Detections | None:
         """One look at most, for whoever has waited longest. The busier the scene, the fewer."""
@@ -40,12 +40,15 @@ class Search:
             return found
         return None
 
-    def for_far(self, picture: Picture, patches: Boxes, explained: Boxes) -> Detections | None:
+    def for_far(
+        self, time: float, picture: Picture, patches: Boxes, explained: Boxes
+    ) -> Detections | None:
         """One look at a small patch of motion, and at another the next time."""
         small = extents(patches).max(1) < FAR_SHARE * max(picture.size)
         patches = patches[small & ~intersections(patches, explained).any(1)]
-        if not len(patches):
+        if not len(patches) or time < self._next_far:
             return None
+        self._next_far = time + 2 * SECONDS_PER_PERSON * len(explained)
         self._patches_seen += 1
         patch = patches[self._patches_seen % len(patches)]
         side = max(PATCH_MARGIN * extents(patch).max(), FAR_SHARE / 2 * max(picture.size))
