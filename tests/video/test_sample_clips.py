@@ -1,5 +1,7 @@
 """The default networks and the bundled models together, on real video."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 from benchmarks.identity_scores import read_truth, score
@@ -48,6 +50,15 @@ def test_someone_who_falls_is_held_to_the_end(shared_data, clip):
     assert (tracks.status.people, last.person_ids) == (1, [1])
     width, height = np.ptp(last.keypoints[0, visible_joints(last.keypoints[0]), :2], axis=0)
     assert width > 1.5 * height
+
+
+def test_someone_who_vanishes_leaves_no_skeleton_behind(shared_data, tmp_path):
+    source = Source.of(shared_data / "video" / "one-by-one-person-detection.mp4")
+    shown = [f.to_ndarray(format="rgb24") for _, f in islice(Recording(source, 1), 85)]
+    clip = write_video(tmp_path / "a.mp4", shown[70:] + shown[:40])
+    frames = list(gv.read_video(clip, objects=False, threads=1))
+    assert frames[14].person_ids == [1]
+    assert not any(frame.person_ids for frame in frames[17:])
 
 
 def test_people_who_cross_keep_their_ids(shared_data):

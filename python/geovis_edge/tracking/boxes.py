@@ -30,6 +30,11 @@ def overlaps(first: Boxes, second: Boxes) -> NDArray[np.float64]:
     return np.asarray(shared / np.maximum(union, 1e-12))
 
 
+def union(first: Boxes, second: Boxes) -> Boxes:
+    """The box around two."""
+    return np.concatenate([np.minimum(first[:2], second[:2]), np.maximum(first[2:], second[2:])])
+
+
 def grown(boxes: Boxes, share: float) -> Boxes:
     """With a margin of `share` of the longer side all round."""
     return np.asarray(boxes + share * extents(boxes).max(-1, keepdims=True) * [-1, -1, 1, 1])

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from geovis_edge.tracking.boxes import Boxes, overlaps
+from geovis_edge.tracking.boxes import Boxes, extents, intersections, overlaps, union
 from geovis_edge.video.detectors import Detections
-from geovis_edge.video.identities import Body, Person
+from geovis_edge.video.identities import STRONG_SCORE, Body, Person
 from geovis_edge.video.pictures import Picture
 from geovis_edge.video.poses import Place, Pose
 
@@ -42,21 +42,31 @@ def place_of(box: Boxes, person: Person | None) -> Place:
 def bodies_at(
     picture: Picture, leads: Sequence[Lead], poses: Sequence[Pose | None], still: Sequence[Body]
 ) -> list[Body]:
-    """A box is a body even if its pose fails. Where two crops show one body, the surer stays."""
+    """A sure box is a body even if its pose fails. Of two crops of one body, the surer stays."""
     bodies = []
     for (place, least_score, box_score, origin), pose in zip(leads, poses, strict=True):
         if pose and not (pose.score >= least_score and _is_within(pose, place.box, picture)):
             pose = None
-        if box_score:
+        if box_score >= NEW_SCORE or (box_score and pose):
             bodies.append(Body.at(picture, place.box, pose, box_score, None))
         elif origin and pose:
             box = _carried(origin.body, pose) if place.earlier else pose.box
             bodies.append(Body.at(picture, box, pose, 0, origin))
+    bodies = [b for b in bodies if not any(_is_part(b, whole) for whole in bodies)]
     kept = list(still)
     for body in sorted(bodies, key=_sureness, reverse=True):
         if not any(dist(body.center, other.center) < SAME_BODY * other.size for other in kept):
             kept.append(body)
     return kept[len(still) :]
+
+
+def _is_part(body: Body, whole: Body) -> bool:
+    """A weak pose within a strong one has shrunk to a limb of it, or lies hidden behind it."""
+    if not body.strength < STRONG_SCORE <= whole.strength:
+        return False
+    return bool(
+        intersections(body.box[None], whole.box[None])[0, 0] > 0.6 * extents(body.box).prod()
+    )
 
 
 def _sureness(body: Body) -> tuple[bool, bool, float]:
@@ -74,5 +84,4 @@ def _carried(earlier: Body, pose: Pose) -> Boxes:
     """The box goes with the trunk. It grows at once, and shrinks slowly, since joints flicker."""
     x, y = np.add(pose.trunk[0], pose.trunk[1]) / 2 - earlier.center
     moved, joints = earlier.box + np.array([x, y, x, y]), pose.box
-    box = moved + SHRINK * (joints - moved)
-    return np.concatenate([np.minimum(box[:2], joints[:2]), np.maximum(box[2:], joints[2:])])
+    return union(moved + SHRINK * (joints - moved), joints)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from geovis_edge.tracking.boxes import Boxes, overlaps
+from geovis_edge.tracking.boxes import Boxes, extents, overlaps, union
 from geovis_edge.video.figures import Figure
 from geovis_edge.video.motion import Thumbnail
 from geovis_edge.video.pictures import Picture
@@ -25,8 +25,10 @@ PLACE_SPREAD, SPREAD_PER_SECOND, MAX_SPREAD = 0.08, 0.3, 1.0  # in body sizes
 SIZE_SPREAD = 0.15
 COLOUR_SPREAD, MAX_COLOUR_GAP = 1.2, 4  # the lights may go on, so colour alone parts nobody
 MAX_COST = 9.0
-FOLLOWED_GAIN, OVERLAP_GAIN = 1.0, 2.0
+FOLLOWED_GAIN, OVERLAP_GAIN, STRENGTH_GAIN = 1.0, 2.0, 4.0
 VELOCITY_SECONDS = 0.5
+TRAIL_SECONDS = 2.0
+LYING_SHAPE = 0.45
 COLOUR_SECONDS = 1.5
 RESTING_SPEED = 0.15  # body sizes a second
 COAST_SECONDS = 1.5  # a hidden person has more often stopped than kept going
@@ -46,6 +48,11 @@ class Body:
     colours: Vector
     origin: "Person | None" = None
     """Whose place the crop was taken from."""
+
+    @property
+    def strength(self) -> float:
+        """The pose's score, with some of the detector's."""
+        return (self.pose.score if self.pose else 0.3) + 0.4 * self.score
 
     @classmethod
     def at(
@@ -79,10 +86,12 @@ class Person:
     size: float
     figure: Figure | None
     """Until this person has moved."""
-    vouched: Thumbnail
-    """Of the last picture in which the detector, or a strong pose, said that they were there."""
+    vouched: tuple[Thumbnail, Boxes]
+    """The last picture and place in which the detector, or a strong pose, found them."""
     velocity: Vector = field(default_factory=lambda: np.zeros(2))
     sightings: int = 1
+    trail: Boxes | None = None
+    """Around all their recent places, since a pose that fails shrinks to a part of the body."""
     posed: float = float("-inf")
     """The time of `body`, which `stay` does not renew."""
     credible: bool = False
@@ -94,7 +103,7 @@ class Person:
     """Where something has moved since they were lost."""
     next_search: float = float("-inf")
     turn: int = 0
-    """Counts the searches that failed, each of which turns the picture."""
+    """Counts the searches since they were last vouched for."""
     id: int | None = None
 
     @property
@@ -112,8 +121,14 @@ class Person:
             return self.stirred
         return self.expected_box(min(time, self.time + VELOCITY_SECONDS))
 
+    def floor(self) -> Boxes:
+        """Where they would lie, had they fallen: along the bottom of their trail."""
+        box = (self.body.box if self.trail is None else self.trail).copy()
+        box[1] = max(box[1], box[3] - LYING_SHAPE * extents(box).max())
+        return box
+
     def vouch(self, thumbnail: Thumbnail) -> None:
-        self.vouched, self.doubted = thumbnail, None
+        self.vouched, self.doubted, self.turn = (thumbnail, self.body.box), None, 0
 
     def stay(self, time: float) -> None:
         self.velocity = self.velocity * VELOCITY_SECONDS / (time - self.time + VELOCITY_SECONDS)
@@ -125,15 +140,17 @@ class Person:
         weight = max(elapsed / (elapsed + VELOCITY_SECONDS), 1 / (self.sightings + 1))
         self.velocity = self.velocity + weight * (measured - self.velocity)
         self.size += weight * (body.size - self.size)
+        trail = body.box if self.trail is None else self.trail
+        self.trail = union(trail + min(1, elapsed / TRAIL_SECONDS) * (body.box - trail), body.box)
         if alone:
             weight = max(min(elapsed, 0.2) / COLOUR_SECONDS, 1 / (self.sightings + 1))
             self.colours = self.colours + weight * (body.colours - self.colours)
-        if body.score or (body.pose and body.pose.score >= STRONG_SCORE):
-            self.vouch(thumbnail)
         body.origin = self.stirred = None
         self.covered = False
         self.body, self.time, self.thumbnail = body, time, thumbnail
         self.posed, self.sightings = time, self.sightings + 1
+        if body.strength >= STRONG_SCORE:
+            self.vouch(thumbnail)
 
 
 def match(time: float, bodies: Sequence[Body], people: Sequence[Person]) -> dict[Body, Person]:
@@ -155,6 +172,7 @@ def match(time: float, bodies: Sequence[Body], people: Sequence[Person]) -> dict
         + 2
         * np.log1p(np.minimum(np.square(colours).mean(-1) / COLOUR_SPREAD**2, MAX_COLOUR_GAP**2))
         - FOLLOWED_GAIN * np.array([[b.origin is p for p in people] for b in bodies])
+        - STRENGTH_GAIN * np.array([[min(b.strength - STRONG_SCORE, 0.1)] for b in bodies])
         - OVERLAP_GAIN * (fits - 0.5)
         + np.array([p.id is None for p in people])
     )

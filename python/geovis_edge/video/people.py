@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geovis_edge.tracking.boxes import Boxes, extents, grown, intersections
+from geovis_edge.tracking.boxes import Boxes, extents, grown, intersections, union
 from geovis_edge.tracking.tracker import Mask
 from geovis_edge.video import bodies
 from geovis_edge.video.bodies import Lead, place_of
@@ -79,7 +79,15 @@ class People:
             elif body.score >= bodies.NEW_SCORE:
                 figure = Figure(*_sight(seen, row, crowd, thumbnail))
                 self.known.append(
-                    Person(body, time, thumbnail, body.colours, body.size, figure, thumbnail)
+                    Person(
+                        body,
+                        time,
+                        thumbnail,
+                        body.colours,
+                        body.size,
+                        figure,
+                        (thumbnail, body.box),
+                    )
                 )
 
         for person in followed:
@@ -101,7 +109,11 @@ class People:
         return person in self.in_view or time - person.time <= RETRY_SECONDS
 
     def _is_still(self, person: Person, time: float, now: Thumbnail) -> bool:
-        if not self._skip_still or person not in self.in_view:
+        if (
+            not self._skip_still
+            or person not in self.in_view
+            or (person.id and not person.body.pose)
+        ):
             return False
         if len(self.in_view) >= CROWD and person.at_rest and time - person.posed < REST_SECONDS:
             return True
@@ -121,7 +133,8 @@ class People:
         for row, score in enumerate([] if found is None else found.scores.tolist()):
             assert found
             if (owner := owners.get(row)) and owner in still:
-                owner.vouch(thumbnail)
+                if score >= bodies.NEW_SCORE:
+                    owner.vouch(thumbnail)
             elif owner or score >= bodies.NEW_SCORE:
                 leads.append(Lead(place_of(found.boxes[row], owner), bodies.BOXED_SCORE, score))
                 poses.append(None if found.keypoints is None else Pose(found.keypoints[row]))
@@ -143,26 +156,31 @@ class People:
 
     def _trails(self, time: float, now: Thumbnail) -> list[Lead]:
         """Someone who falls outruns their crop, but leaves a trail of motion."""
-        lost = [
-            p for p in self.missing() if p not in self.in_view and time - p.time <= TRAIL_SECONDS
-        ]
+        lost = [p for p in self.missing() if time - p.time <= TRAIL_SECONDS]
         if not lost or not self._thumbnail:
             return []
-        patches = now.patches(now.outside(now.changes(self._thumbnail.planes), self.reaches(time)))
+        others = [grown(p.expected_box(time), 0.1) for p in self.in_view if p not in lost]
+        patches = now.patches(now.outside(now.changes(self._thumbnail.planes), others))
         sizes = np.hypot(*extents(patches).T)
         for person in lost:
             near = intersections(person.whereabouts(time)[None], patches)[0]
             near[(sizes < 0.5 * person.size) | (sizes > 2.5 * person.size)] = 0
             if near.any():
                 person.stirred = patches[near.argmax()]
+                person.trail = union(
+                    person.floor() if person.trail is None else person.trail, person.stirred
+                )
         return [
-            Lead(place_of(person.stirred, None), bodies.STRAY_SCORE, origin=person)
+            Lead(place_of(box, None), bodies.STRAY_SCORE, origin=person)
             for person in lost
-            if person.stirred is not None
+            if (box := person.floor() if person.turn % 2 else person.stirred) is not None
+            and now.changed_share(person.vouched[0], box) >= GONE_SHARE
         ]
 
     def _judge(self, person: Person, picture: Picture, now: Thumbnail, complete: bool) -> None:
-        if complete and person.doubted is None and not _is_unchanged(person, now):
+        # A weak pose that has come to rest would never be looked at again.
+        tested = complete or person.posed < person.time
+        if tested and person.doubted is None and not _is_unchanged(person, now):
             person.doubted = person.time
         if person.id is None:
             person.credible = person.credible or _is_credible(person.body, picture)
@@ -184,15 +202,16 @@ def _sight(
 
 def _is_unchanged(person: Person, now: Thumbnail) -> bool:
     """Nobody leaves without changing their place, however little the networks make of them."""
-    return person.vouched is now or now.changed_share(person.vouched, person.body.box) < GONE_SHARE
+    return person.vouched[0] is now or now.changed_share(*person.vouched) < GONE_SHARE
 
 
 def _is_kept(person: Person, time: float, picture: Picture) -> bool:
     """Those who walked out are forgotten at once, or the next to walk in would take their id."""
+    left, top, right, bottom = _clearances(person.body, picture)
     x, _ = person.body.center + person.shift(time)
-    if not 0 < x < picture.size[0]:
+    if min(left, right) <= 0 and not 0 < x < picture.size[0]:
         return time - person.time <= RETRY_SECONDS
-    inside = person.id and min(_clearances(person.body, picture)) > 0
+    inside = person.id and min(left, top, right, bottom) > 0
     return time - person.time <= (KEEP_SECONDS if inside else SHORT_KEEP_SECONDS)
 
 

@@ -29,14 +29,14 @@ class Search:
         person = min(people.missing(), key=lambda p: p.next_search, default=None)
         if person and time >= max(person.next_search, self._next):
             self._next = time + SECONDS_PER_PERSON * len(people.in_view)
-            box = person.whereabouts(time)
+            rounds, turn = divmod(person.turn, len(TURNS))
+            box = person.floor() if rounds % 2 else person.whereabouts(time)
             side = PERSON_MARGIN * max(*extents(box), person.size)
-            found = self._look(picture, box, side, TURNS[person.turn % len(TURNS)])
+            found = self._look(picture, box, side, TURNS[turn])
             person.next_search = time
-            if not (intersections(box[None], found.boxes) > 0).any():
-                person.turn += 1
-                if not person.turn % len(TURNS):
-                    person.next_search += min(PAUSE_SECONDS + time - person.time, MAX_PAUSE_SECONDS)
+            person.turn += 1
+            if not person.turn % (2 * len(TURNS)):
+                person.next_search += min(PAUSE_SECONDS + time - person.time, MAX_PAUSE_SECONDS)
             return found
         return None
 
