@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from geovis_edge.tracking.boxes import Boxes, extents, overlaps, union
+from geovis_edge.tracking.boxes import Boxes, centers, extents, overlaps, union
 from geovis_edge.video.figures import Figure
 from geovis_edge.video.motion import Thumbnail
 from geovis_edge.video.pictures import Picture
@@ -90,7 +90,7 @@ class Person:
     """The last picture and place in which the detector, or a strong pose, found them."""
     velocity: Vector = field(default_factory=lambda: np.zeros(2))
     sightings: int = 1
-    trail: Boxes | None = None
+    trail: Boxes = field(init=False)
     """Around all their recent places, since a pose that fails shrinks to a part of the body."""
     posed: float = float("-inf")
     """The time of `body`, which `stay` does not renew."""
@@ -105,6 +105,9 @@ class Person:
     turn: int = 0
     """Counts the searches since they were last vouched for."""
     id: int | None = None
+
+    def __post_init__(self) -> None:
+        self.trail = self.body.box
 
     @property
     def at_rest(self) -> bool:
@@ -123,7 +126,7 @@ class Person:
 
     def floor(self) -> Boxes:
         """Where they would lie, had they fallen: along the bottom of their trail."""
-        box = (self.body.box if self.trail is None else self.trail).copy()
+        box = self.trail.copy()
         box[1] = max(box[1], box[3] - LYING_SHAPE * extents(box).max())
         return box
 
@@ -136,11 +139,13 @@ class Person:
 
     def see(self, time: float, body: Body, thumbnail: Thumbnail, alone: bool) -> None:
         elapsed = max(time - self.time, 1e-3)
-        measured = (body.center - self.body.center) / elapsed
+        # A pose that fails leaps, and so does a box that is partly covered, but seldom both.
+        steps = body.center - self.body.center, centers(body.box - self.body.box)
+        measured = min(steps, key=lambda step: hypot(*step)) / elapsed
         weight = max(elapsed / (elapsed + VELOCITY_SECONDS), 1 / (self.sightings + 1))
         self.velocity = self.velocity + weight * (measured - self.velocity)
         self.size += weight * (body.size - self.size)
-        trail = body.box if self.trail is None else self.trail
+        trail = self.trail
         self.trail = union(trail + min(1, elapsed / TRAIL_SECONDS) * (body.box - trail), body.box)
         if alone:
             weight = max(min(elapsed, 0.2) / COLOUR_SECONDS, 1 / (self.sightings + 1))
@@ -164,7 +169,9 @@ def match(time: float, bodies: Sequence[Body], people: Sequence[Person]) -> dict
     growths = np.log(np.array([b.size for b in bodies])[:, None] / sizes)
     colours = np.array([b.colours for b in bodies])[:, None] - np.array([p.colours for p in people])
     boxes = np.array([p.expected_box(time) for p in people])
-    fits = overlaps(np.array([b.box for b in bodies]), boxes)
+    found = np.array([b.box for b in bodies])
+    fits = overlaps(found, boxes)
+    leaps = np.minimum(leaps, np.square(centers(found)[:, None] - centers(boxes)).sum(-1))
     costs = (
         2 * np.log1p(leaps / np.square(2 * spreads * sizes))
         + np.log(spreads / PLACE_SPREAD)

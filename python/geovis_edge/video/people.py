@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geovis_edge.tracking.boxes import Boxes, extents, grown, intersections, union
+from geovis_edge.tracking.boxes import Boxes, extents, grown, intersections, overlaps, union
 from geovis_edge.tracking.tracker import Mask
 from geovis_edge.video import bodies
 from geovis_edge.video.bodies import Lead, place_of
@@ -155,8 +155,10 @@ class People:
         return bodies.bodies_at(picture, leads, poses, resting)
 
     def _trails(self, time: float, now: Thumbnail) -> list[Lead]:
-        """Someone who falls outruns their crop, but leaves a trail of motion."""
-        lost = [p for p in self.missing() if time - p.time <= TRAIL_SECONDS]
+        """Someone who falls outruns their crop, but leaves a trail of motion. Near others, it
+        could be theirs."""
+        seen = [p for p in self.known if p.id and time - p.time <= TRAIL_SECONDS]
+        lost = [p for p in self.missing() if p in seen]
         if not lost or not self._thumbnail:
             return []
         others = [grown(p.expected_box(time), 0.1) for p in self.in_view if p not in lost]
@@ -167,14 +169,13 @@ class People:
             near[(sizes < 0.5 * person.size) | (sizes > 2.5 * person.size)] = 0
             if near.any():
                 person.stirred = patches[near.argmax()]
-                person.trail = union(
-                    person.floor() if person.trail is None else person.trail, person.stirred
-                )
+                person.trail = union(person.trail, person.stirred)
         return [
             Lead(place_of(box, None), bodies.STRAY_SCORE, origin=person)
             for person in lost
             if (box := person.floor() if person.turn % 2 else person.stirred) is not None
             and now.changed_share(person.vouched[0], box) >= GONE_SHARE
+            and not any(overlaps(box[None], p.body.box[None]) for p in seen if p is not person)
         ]
 
     def _judge(self, person: Person, picture: Picture, now: Thumbnail, complete: bool) -> None:
