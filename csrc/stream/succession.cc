@@ -135,7 +135,6 @@ void disinherit(Roster& people, const Track& owner, double time, int64_t next_st
       track.part(next_step, track.first_seen);
     }
     track.who.first_id = nullptr;
-    disinherit(people, track, time, next_step);
   }
 }
 
@@ -166,7 +165,7 @@ void place_newcomers(Roster& people, const Body& body, double time, int64_t next
 
   if (newcomers.size() > kMostAtOnce) vanished.clear(), present.clear();
   std::vector<Figure*> favourites(newcomers.size());
-  std::vector<const Track*> own_ids;
+  std::vector<const Track*> placed;
   for (size_t n = 0; n < newcomers.size(); ++n) {
     for (Figure& old : vanished) {
       const float value = misfit(old, newcomers[n], body, rate);
@@ -192,9 +191,9 @@ void place_newcomers(Roster& people, const Body& body, double time, int64_t next
       track->first_seen = time;
       track->previous.time = kNever;
     }
-    if (!track->who.first_id) own_ids.push_back(track);
+    placed.push_back(track);
   }
-  for (const Track* owner : own_ids) disinherit(people, *owner, time, next_step);
+  for (const Track* owner : placed) disinherit(people, *owner, time, next_step);
 }
 
 }  // namespace geovis
