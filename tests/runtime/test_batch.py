@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 from msgspec.structs import replace
 from tests.runtime.playback import SIZE, play
 
@@ -11,6 +10,16 @@ from geovis_edge.data.chunk import Chunk
 from geovis_edge.simulation.tabletop import simulate_tabletop
 
 ZONES = [[gv.Zone("desk", (0.1, 0.5, 0.3, 0.7))], None, None, []]
+
+
+class Tensor:
+    """Another library's, which numpy can read only through DLPack."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +45,7 @@ def as_arrays(moment):
     return [times, keypoints, person_ids, boxes, object_ids]
 
 
-@pytest.mark.parametrize(("object_labels", "convert"), [(True, np.asarray), (False, torch.tensor)])
+@pytest.mark.parametrize(("object_labels", "convert"), [(True, np.asarray), (False, Tensor)])
 def test_each_camera_equals_its_own_stream(cameras, object_labels, convert):
     recognizer = gv.Recognizer(threads=2)
     card = recognizer.card
@@ -87,8 +96,6 @@ def test_a_refused_camera_holds_up_no_other(recognizer, cameras):
         (0, lambda a: (a + 1.8e9).astype("f4"), "float64"),
         (1, lambda a: a[:, :2], r"keypoints must have the shape \(4, 5, joints, 2 or 3\)"),
         (1, lambda a: a[:, :, :14], '14 keypoints, but skeleton "coco17"'),
-        (1, lambda a: torch.tensor(a, requires_grad=True), r"detach\(\)"),
-        (1, lambda a: torch.tensor(a).bfloat16(), r"\.float\(\)"),
         (2, lambda a: a + 0.5, "integer or text"),
         (2, lambda a: None, "0 person_ids"),
     ],
