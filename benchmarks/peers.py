@@ -53,6 +53,10 @@ def peers_for(model: Model, one_step: bool, samples: Sequence[Arrays]) -> Iterat
                     yield Peer(f"OpenVINO {hint}", False, graph, partial(_openvino, hint=hint))
         if int8:
             yield Peer("OpenVINO static int8", False, int8["static"], _openvino)
+        if int8 and one_step:
+            # The file's graph keeps its GRUs in float32, which may pass where the other fails.
+            gentler = int8_graphs(graphs[0], samples)["static"]
+            yield Peer("OpenVINO static int8, float GRU", False, gentler, _openvino)
 
 
 def _pytorch(model: Model) -> Bind:
