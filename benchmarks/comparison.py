@@ -174,7 +174,9 @@ def prepare(avx2: bool) -> None:
     """Call before any peer runs. ONNX Runtime has no switch that holds it to AVX2."""
     pin_to_one_core()
     if avx2:
-        os.environ.update(GEOVIS_ISA="avx2", ONEDNN_MAX_CPU_ISA="AVX2", ATEN_CPU_CAPABILITY="avx2")
+        os.environ.update(GEOVIS_ISA="avx2", ATEN_CPU_CAPABILITY="avx2")
+        # OpenVINO has kernels of its own besides oneDNN's.
+        os.environ.update(ONEDNN_MAX_CPU_ISA="AVX2", OV_CPU_MAX_ISA="AVX2")
 
 
 def report(cases: Iterable[Case], json: bool) -> list[Case]:
