@@ -31,6 +31,7 @@ from geovis_edge.data.chunk import Floats
 from geovis_edge.nn.body_encoder import BodyEncoder
 from geovis_edge.nn.interface import Inputs
 from geovis_edge.simulation.figure import turned
+from geovis_edge.simulation.keyframes import Array
 from geovis_edge.training.batches import as_recording
 from geovis_edge.training.muon import Muon
 from geovis_edge.training.pretrained import FEATURES, WEIGHTS
@@ -61,7 +62,7 @@ class Motions:
         odds *= np.array([len(clip) for clip in self.clips]) ** 0.8
         self.odds, self.library = odds / odds.sum(), Library(folder)
 
-    def excerpts(self, rng: Generator) -> Iterator[tuple[Floats, Floats]]:
+    def excerpts(self, rng: Generator) -> Iterator[tuple[Array, Floats]]:
         untold = np.full_like(self.tags[0], np.nan)
         made = (acts.going_down, acts.sitting_and_bending, acts.shelf_work, acts.shelf_work)
         while True:
@@ -74,7 +75,7 @@ class Motions:
                 joints, tags = _with_arms_of(joints, self._captured(rng)[0]), untold
             yield joints, tags
 
-    def _captured(self, rng: Generator) -> tuple[Floats, Floats]:
+    def _captured(self, rng: Generator) -> tuple[Array, Floats]:
         number = rng.choice(len(self.clips), p=self.odds)
         clip, pace = self.clips[number], np.exp(rng.uniform(-0.4, 0.3)) * CAPTURE_RATE / RATE
         moments = rng.random() * max(len(clip) - FRAMES * pace, 0) + np.arange(FRAMES) * pace
@@ -82,16 +83,16 @@ class Motions:
         at, share = moments.astype(int), (moments % 1).astype(np.float32)[:, None, None]
         joints = clip[at] * (1 - share) + clip[at + 1] * share
         if rng.random() < 0.5:
-            joints = joints[:, _MIRROR] * np.float32([-1, 1, 1])
+            joints = joints[:, _MIRROR] * np.array([-1, 1, 1], np.float32)
         return joints, self.tags[number]
 
 
-def _headings(joints: Floats) -> Floats:
+def _headings(joints: Array) -> Array:
     across = joints[:, 5] + joints[:, 11] - joints[:, 6] - joints[:, 12]
     return np.unwrap(np.arctan2(-across[:, 2], across[:, 0]))[:, None]
 
 
-def _with_arms_of(body: Floats, other: Floats) -> Floats:
+def _with_arms_of(body: Array, other: Array) -> Array:
     """People gesture and carry things while they walk or sit, but hardly in the capture."""
     body, other = body[: len(other)].copy(), other[: len(body)]
     arms = turned(other[:, 7:11] - other[:, [5, 6, 5, 6]], _headings(body) - _headings(other))
@@ -99,7 +100,7 @@ def _with_arms_of(body: Floats, other: Floats) -> Floats:
     return body
 
 
-def described(joints: Floats) -> Floats:
+def described(joints: Array) -> Floats:
     """(frames, values) that no camera changes: the pose, its velocity, and how lively it is."""
     headings, pelvis = _headings(joints), joints[:, HIPS].mean(1, keepdims=True)
     pose = turned(joints[:, _BODY] - pelvis * (1, 0, 1), -headings)
@@ -198,7 +199,7 @@ def main(data: Path, steps: int = 4500, output: Path = WEIGHTS) -> None:
             print(
                 f"step {step}: losses {torch.stack([*recent]).mean(0).numpy().round(3)}", flush=True
             )
-            np.savez(output, **{name: w.numpy() for name, w in encoder.state_dict().items()})
+    np.savez(output, **{name: w.numpy() for name, w in encoder.state_dict().items()})
 
 
 if __name__ == "__main__":

@@ -17,7 +17,9 @@ from geovis_edge.training.trained import card_for
 def started(joints, **changes):
     settings, features = changed(Settings(), changes), structs.replace(FEATURES, joints=joints)
     features = structs.replace(features, near_people=1, reach=1e-3)
-    decoding = Decoding(Labels(("a",), ((0.0,),), (False,)), Labels(), 1, 1)
+    decoding = Decoding(
+        Labels(("a",), ((0.0,),), (False,)), Labels(), 1, 1, offline=settings.offline
+    )
     network = settings.network.build(features, decoding).eval()
     card = card_for(network, features, decoding, settings, "")
     return network, start_pretrained(network, settings, card, 60)
@@ -33,16 +35,19 @@ def frame_states(network, features):
     states = []
     network.frame_gru.register_forward_hook(lambda _, __, outputs: states.append(outputs[0]))
     network(inputs) if isinstance(network, BodyEncoder) else network(*inputs)
-    return states[0].numpy().ravel()
+    return states[0][:, :64].numpy().ravel()
 
 
 @pytest.mark.parametrize(
-    "joints",
-    [JOINTS[::-1], ("nose", "neck", *(joint.replace("wrist", "hand") for joint in JOINTS[1:]))],
+    ("joints", "offline"),
+    [
+        (JOINTS[::-1], True),
+        (("nose", "neck", *(joint.replace("wrist", "hand") for joint in JOINTS[1:])), False),
+    ],
 )
-def test_a_network_on_other_joints_starts_with_what_was_learned(joints):
+def test_a_network_on_other_joints_starts_with_what_was_learned(joints, offline):
     torch.manual_seed(0)
-    encoder, (network, card) = BodyEncoder(FEATURES), started(joints)
+    encoder, (network, card) = BodyEncoder(FEATURES), started(joints, offline=offline)
     encoder.load_state_dict({name: torch.tensor(w) for name, w in np.load(WEIGHTS).items()})
     assert (
         np.corrcoef(frame_states(encoder, FEATURES), frame_states(network, card.features))[0, 1]

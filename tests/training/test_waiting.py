@@ -34,6 +34,13 @@ def test_skipped_rows_are_not_taken_for_waiting():
     assert waiting_and_truth(whole, list(whole.labels)[::2])[0] is None
 
 
+def test_all_that_is_not_a_lone_label_is_waiting():
+    whole, alone = clip(0, WITH_WAITING), Classes(("up",), ())
+    (take,) = takes_of(whole, FEATURES, alone)
+    (marked,) = with_waiting([take], FEATURES, 1)
+    assert (marked.people.labels == (take.people.labels < 0)).all()
+
+
 def test_waiting_gets_no_label_by_default():
     trained = gv.train(gv.Dataset([clip(0, WITH_WAITING, segments=20)]), settings=QUICK)
     recognizer, unseen = trained.recognizer(), clip(9, WITH_WAITING, segments=30)

@@ -85,8 +85,8 @@ def _load(network: GeoVis, joints: Sequence[str]) -> None:
         ("join", network.join, 0, network.join_gain),
         ("context", context, context.in_features - network.frame_gru.outputs, 1),
     ):
-        weight = learned[f"{name}.weight"]
-        layer.weight.mul_(FRESH_SHARE)[:, first : first + weight.shape[1]] = gain * weight
+        block = learned[f"{name}.weight"]
+        layer.weight.mul_(FRESH_SHARE)[:, first : first + block.shape[1]] = gain * block
         layer.bias.copy_(learned[f"{name}.bias"])
 
 

@@ -72,7 +72,7 @@ def train(
     contents = survey.read_contents(clips)
     clips, held_out = hold_out(clips, chosen.validation)
     features = parent.card.features if parent else survey.find_features(clips, contents, chosen)
-    batches = batches_of(clips, features, chosen, parent and parent.card)
+    batches = batches_of(clips, features, chosen, parent.card if parent else None)
 
     torch.manual_seed(chosen.seed)
     module = (network or chosen.network.build)(features, batches.decoding)

@@ -90,7 +90,7 @@ class Take:
     @cached_property
     def labelled_times(self) -> Times:
         """Of the frames in which a person has a label while in sight."""
-        return self.times[(self.people.seen & (self.people.labels != NONE)).any(1)]
+        return self.times.compress((self.people.seen & (self.people.labels != NONE)).any(1))
 
     @property
     def labelled_seconds(self) -> float:

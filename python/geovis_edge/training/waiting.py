@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from scipy.ndimage import uniform_filter1d
+from torch import Tensor
 
 from geovis_edge import _engine
 from geovis_edge.data.chunk import Floats
@@ -40,6 +41,8 @@ class _Moments(NamedTuple):
     """The steps of everybody who has a row, end to end."""
 
     values: Floats
+    context: Codes
+    """Steps from a moment to those that describe it."""
     labelled: Mask
     clock: Times
     """Seconds, with a leap from one person or take to the next."""
@@ -48,15 +51,20 @@ class _Moments(NamedTuple):
     lengths: Times
     """Of that row or gap, in seconds."""
 
+    def around(self, moments: Codes) -> Tensor:
+        values = self.values.take(moments[:, None] + self.context, 0, mode="clip")
+        return torch.from_numpy(values).flatten(1)
+
 
 def with_waiting(takes: Sequence[Take], features: Features, label: int) -> list[Take] | None:
-    """The takes with `label` wherever somebody waits; None if nobody does."""
+    """The takes with `label` (the number of labels) wherever somebody waits; None if nobody does."""
     played = [take.at_rate(features.rate) for take in takes]
     judged = [(t.people.seen & (t.people.labels != NONE).any(0)).T for t in played]
     given = np.concatenate([t.people.labels.T[own] for t, own in zip(played, judged, strict=True)])
     if not LEAST_SHARE * len(given) < (given == NONE).sum() < len(given):
         return None
-    waiting = _is_waiting(_moments(played, judged, features))
+    # A lone label has nothing else to be told from.
+    waiting = given == NONE if label == 1 else _is_waiting(_moments(played, judged, features))
     if not waiting.any():
         return None
     marked, parts = [], np.split(waiting, np.cumsum([own.sum() for own in judged])[:-1])
@@ -89,11 +97,12 @@ def _distances(moments: _Moments, among: Mask, count: int, but: Codes) -> Floats
     """From each moment to its nearest few, none of which is in the run `but`."""
     pool = np.flatnonzero(among)
     pool = pool[:: -(-len(pool) // MOST_COMPARED)]
-    values, found = torch.from_numpy(moments.values), []
-    for at in np.array_split(np.arange(len(values)), len(values) // MOST_COMPARED + 1):
+    compared, found = moments.around(pool), []
+    for at in np.array_split(np.arange(len(among)), len(among) // MOST_COMPARED + 1):
         barred = np.abs(moments.clock[at, None] - moments.clock[pool]) < APART
         barred |= but[at, None] == moments.runs[pool]
-        distances = torch.cdist(values[at], values[pool]).masked_fill(torch.from_numpy(barred), 1e4)
+        distances = torch.cdist(moments.around(at), compared)
+        distances[torch.from_numpy(barred)] = 1e4
         found.append(distances.topk(min(count, len(pool)), largest=False).values.mean(1))
     return torch.cat(found).numpy()
 
@@ -109,13 +118,13 @@ def _moments(takes: Sequence[Take], judged: Sequence[Mask], features: Features) 
             columns = (values, labels != NONE, clock + take.times, run + runs, lengths)
             parts.append([column[own] for column in columns])
             clock, run = clock + take.duration + APART, run + len(steps)
-    moments = _Moments(*map(np.concatenate, zip(*parts, strict=True)))
-    np.divide(moments.values, moments.values.std(0) + 0.1, out=moments.values)
-    return moments
+    values, *others = map(np.concatenate, zip(*parts, strict=True))
+    context = np.rint(np.multiply(CONTEXT, features.rate)).astype(np.int64)
+    return _Moments(values / (values.std(0) + 0.1), context, *others)
 
 
 def _described(take: Take, features: Features) -> Floats:
-    """(people, steps, values): the joints and the nearest object, around each moment."""
+    """(people, steps, values): the joints and the nearest object."""
     camera, tracks = as_recording(take, features)
     rows = _engine.featurize(features, [camera], [tracks])
     inputs, count = rows["inputs"], len(rows["candidates"])
@@ -124,6 +133,4 @@ def _described(take: Take, features: Features) -> Floats:
     members = np.array([*map(int, rows["ids"])], np.int64)[rows["row_ids"][:count]]
     dense = np.zeros((len(take.people), len(take.times), values.shape[1]), np.float32)
     dense[members, np.rint(rows["times"][:count] * features.rate).astype(np.int64)] = values
-    dense = uniform_filter1d(dense, 3, 1)
-    around = (np.arange(len(take.times)) + round(seconds * features.rate) for seconds in CONTEXT)
-    return np.concatenate([dense.take(steps, 1, mode="clip") for steps in around], 2)
+    return np.asarray(uniform_filter1d(dense, 3, 1))
