@@ -94,7 +94,8 @@ class Descent:
     @property
     def _is_down(self) -> bool:
         """Walking towards a high camera also goes down the picture, but upright."""
-        return not self.looks_upright or self.height < 0.65
+        has_folded = self._is_headlong if np.isnan(self.height) else self.height < 0.65
+        return has_folded or not self.looks_upright
 
     def distance(self, other: "Descent") -> float:
         return float(np.linalg.norm(self.place - other.place)) / max(self.torso, other.torso)
