@@ -24,19 +24,17 @@ from benchmarks.recipes.footage.filming import Footage, film
 from benchmarks.recipes.footage.motion_capture import Library
 from benchmarks.recipes.footage.performance import Performance
 from geovis_edge.data.rule import FALLEN, Rule
+from geovis_edge.runtime.card import Decoding
 from geovis_edge.runtime.model_file import BUNDLED
 from geovis_edge.training import Trained
 from geovis_edge.training.precisions import round_weights
 
 SETTINGS = {
-    "epochs": 8,
     "batch": 20,
     "seconds": 25,
-    "learning_rate": 6e-3,
     "dropout": 0,
     "weight_decay": 0.02,
     "label_smoothing": 0.02,
-    "balance": 0.2,
     "mirror": "yes",
     "speed": 1.15,  # Any more would make a walk a run.
     "distortion": 0.6,
@@ -45,7 +43,11 @@ SETTINGS = {
     "viterbi": 0.5,
     "least_confidence": 0,
 }
-LATER_SETTINGS = {**SETTINGS, "epochs": 5, "learning_rate": 3e-3, "balance": 0.3, "seed": 1}
+STAGES = (
+    {"epochs": 8, "learning_rate": 6e-3, "balance": 0.2},
+    {"epochs": 5, "learning_rate": 3e-3, "balance": 0.3, "seed": 1},
+    {"epochs": 2, "learning_rate": 6e-4, "balance": 0.3, "seed": 2},
+)
 RULES = (Rule("using", label="using", for_=3, max_gap=10), Rule("fall", label=FALLEN))
 """Training would take the times of a reach to a shelf, but users count visits."""
 ABOUT = """\
@@ -89,20 +91,17 @@ def footage(data: Path) -> Iterator[Footage]:
     return _drawn(sources, 10_000)
 
 
-def later_footage(data: Path) -> Iterator[Footage]:
-    """More of what the first stage gets wrong most often."""
+def later_footage(data: Path, last: bool = False) -> Iterator[Footage]:
+    """More of what the stage before gets wrong most often."""
     library = Library(data / "mocap")
 
     def filmed(act: Act) -> Source:
         return lambda _, rng: [with_scraps(_shot(act(library, rng), rng), rng)]
 
-    sources: list[tuple[int, Source]] = [
-        (1600, filmed(acts.on_the_move)),
-        (1400, filmed(acts.going_down)),
-        (500, filmed(acts.captured)),
-        (350, rooms.table_visitors),
-    ]
-    return _drawn(sources, 20_000)
+    sources = [filmed(act) for act in (acts.on_the_move, acts.going_down, acts.captured)]
+    sources.append(rooms.table_users if last else rooms.table_visitors)
+    counts = (500, 450, 150, 500) if last else (1600, 1400, 500, 350)
+    return _drawn(list(zip(counts, sources, strict=True)), 30_000 if last else 20_000)
 
 
 def _drawn(sources: list[tuple[int, Source]], first_seed: int) -> Iterator[Footage]:
@@ -112,14 +111,13 @@ def _drawn(sources: list[tuple[int, Source]], first_seed: int) -> Iterator[Foota
             yield from (scene for scene in made if scene.shows_a_label())
 
 
-def trained_on(scenes: Iterable[Footage], checkpoints: Path, first: Trained | None) -> Trained:
-    """The first stage, or the one after `first`."""
+def stage(number: int, scenes: Iterable[Footage], folder: Path, before: Trained | None) -> Trained:
     return gv.train(
-        gv.Dataset([scene.clip(str(number)) for number, scene in enumerate(scenes)]),
+        gv.Dataset([scene.clip(str(n)) for n, scene in enumerate(scenes)]),
         preset="scene",
-        settings=SETTINGS if first is None else LATER_SETTINGS,
-        network=None if first is None else lambda *_: first.network,
-        checkpoints=checkpoints,
+        settings=SETTINGS | STAGES[number],
+        network=None if before is None else lambda *_: before.network,
+        checkpoints=folder / str(number),
     )
 
 
@@ -133,6 +131,14 @@ def on_held_out_capture(recognizer: gv.Recognizer, data: Path) -> str:
     return ", ".join(f"{n} {real_skeletons.share_of_time(found, [n], n)}" for n in labels)
 
 
+def _slow_to_get_up(decoding: Decoding) -> Decoding:
+    """Skeletons on the floor are poor, so leaving `lying` takes twice the evidence."""
+    scores = np.array(decoding.people.transitions)
+    scores[decoding.people.names.index("lying")] *= 2
+    people = structs.replace(decoding.people, transitions=tuple(map(tuple, scores.tolist())))
+    return structs.replace(decoding, people=people)
+
+
 def _shot(performance: Performance, rng: Generator) -> Footage:
     return with_blunders(in_another_style(film(performance, rng), rng), rng)
 
@@ -141,7 +147,13 @@ def finished(trained: Trained, data: Path) -> Trained:
     """The model as it is bundled, with its scores."""
     round_weights(trained.network)
     card = structs.replace(
-        trained.card, rules=RULES, about=ABOUT, terms=TERMS, credits=CREDITS, trained_on_clips=()
+        trained.card,
+        decoding=_slow_to_get_up(trained.card.decoding),
+        rules=RULES,
+        about=ABOUT,
+        terms=TERMS,
+        credits=CREDITS,
+        trained_on_clips=(),
     )
     with TemporaryDirectory() as folder:
         replace(trained, card=card).save(Path(folder) / "lobby.onnx")
@@ -158,8 +170,9 @@ def main(data: Path, checkpoints: Path = Path("runs/lobby")) -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("geovis_edge").setLevel(logging.INFO)
     scenes = list(footage(data))
-    first = trained_on(scenes, checkpoints, None)
-    trained = trained_on([*scenes, *later_footage(data)], checkpoints / "second", first)
+    trained = stage(0, scenes, checkpoints, None)
+    trained = stage(1, [*scenes, *later_footage(data)], checkpoints, trained)
+    trained = stage(2, [*scenes[::3], *later_footage(data, last=True)], checkpoints, trained)
     finished(trained, data).save(BUNDLED / "lobby.onnx")
 
 

@@ -36,9 +36,9 @@ def in_another_style(footage: Footage, rng: Generator) -> Footage:
     return replace(footage, points=points)
 
 
-def with_misplaced_hands(footage: Footage, rng: Generator) -> Footage:
+def with_misplaced_hands(footage: Footage, rng: Generator, highest: float = 0.3) -> Footage:
     """Hands that work behind their owner's back are guessed, for seconds at a time, anywhere on
-    the trunk; or one arm is drawn hanging."""
+    the trunk; or one arm is drawn hanging. `highest` is in torso lengths below the shoulders."""
     points, frames = footage.points.copy(), len(footage.points)
     works, hanging = footage.targets != NONE, rng.integers(2)
     spine = points[:, HIPS].mean(1) - points[:, NECK]
@@ -48,7 +48,7 @@ def with_misplaced_hands(footage: Footage, rng: Generator) -> Footage:
         kind, inwards, down = rng.random((3, spells[-1] + 1, 1))[:, spells]
         at = points[:, shoulder]
         outwards = at - points[:, NECK]
-        guess = at - 0.8 * inwards * outwards + (0.3 + 0.5 * down) * spine
+        guess = at - 0.8 * inwards * outwards + (highest + 0.5 * down) * spine
         moved = works & (kind[:, 0] < 0.7) & np.isfinite(guess[:, 0])
         points[moved, wrist] = (guess + rng.normal(0, 0.02, guess.shape) * spine[:, 1:])[moved]
         points[moved, elbow] += 0.1 * (down * spine)[moved]

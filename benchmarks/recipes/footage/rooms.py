@@ -79,6 +79,17 @@ def table_visitors(seed: int, rng: Generator) -> Iterator[Footage]:
         yield replace(in_another_style(footage, rng), boxes=boxes)
 
 
+def table_users(seed: int, rng: Generator) -> Iterator[Footage]:
+    """Only those who use the table, with their hands guessed still lower. Their waiting has no
+    label: where hidden hands may be in pockets or on the table, the table is the better guess."""
+    for footage in table_visitors(seed, rng):
+        works = footage.targets != NONE
+        if works.any():
+            footage = with_misplaced_hands(footage, rng, 0.5) if rng.random() < 0.6 else footage
+            waits = (footage.labels == STANDING) & ~works
+            yield replace(footage, labels=np.where(waits, NONE, footage.labels))
+
+
 def shoppers(folder: Path) -> Iterator[Footage]:
     """Model-labelled by speed and tilt. Nobody there lies, however broken the skeleton."""
     for file in sorted(folder.glob("*.jsonl")):
