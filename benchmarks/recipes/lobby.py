@@ -131,10 +131,12 @@ def on_held_out_capture(recognizer: gv.Recognizer, data: Path) -> str:
     return ", ".join(f"{n} {real_skeletons.share_of_time(found, [n], n)}" for n in labels)
 
 
-def _slow_to_get_up(decoding: Decoding) -> Decoding:
-    """Skeletons on the floor are poor, so leaving `lying` takes twice the evidence."""
-    scores = np.array(decoding.people.transitions)
-    scores[decoding.people.names.index("lying")] *= 2
+def _leaning(decoding: Decoding) -> Decoding:
+    """Steadier labels, which lean to those that make events. Leaving `lying` costs double, since
+    skeletons on the floor are poor."""
+    names, scores = decoding.people.names, 1.3 * np.array(decoding.people.transitions)
+    scores[names.index("lying")] *= 2
+    scores += [{"lying": 0, "using": -0.25}.get(name, -0.5) for name in names]
     people = structs.replace(decoding.people, transitions=tuple(map(tuple, scores.tolist())))
     return structs.replace(decoding, people=people)
 
@@ -148,7 +150,7 @@ def finished(trained: Trained, data: Path) -> Trained:
     round_weights(trained.network)
     card = structs.replace(
         trained.card,
-        decoding=_slow_to_get_up(trained.card.decoding),
+        decoding=_leaning(trained.card.decoding),
         rules=RULES,
         about=ABOUT,
         terms=TERMS,
