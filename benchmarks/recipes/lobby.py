@@ -56,8 +56,8 @@ that it has not seen. Without zones, the surfaces that hands touch, nobody is `u
 Trained on motion capture seen by simulated cameras, on this project's simulator, and on \
 PoseLift's shop cameras. All of that is model-labelled. It has seen no real ATM and no real fall.
 Limits: someone who stands in a user's place with a phone may be called a user, most of all \
-at a table. Someone who is first seen lying, with the head away from the camera, may be called \
-standing."""
+at a table. Reaches of a second or two are often missed or run together. Someone who lies along \
+the line of sight may be called upright. Below 2 frames a second, `lying` is unreliable."""
 TERMS = "Free for any use, also commercial, under the project's MIT licence. Keep the credits."
 CREDITS = (
     "CMU Graphics Lab Motion Capture Database, mocap.cs.cmu.edu, funded by NSF EIA-0196217;"
@@ -72,7 +72,7 @@ Act = Callable[[Library, Generator], Performance]
 
 
 def footage(data: Path) -> Iterator[Footage]:
-    """150 hours."""
+    """The first stage's: 150 hours."""
     library = Library(data / "mocap")
 
     def filmed(act: Act) -> Source:
