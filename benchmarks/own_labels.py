@@ -17,10 +17,11 @@ import geovis_edge as gv
 CASES: dict[str, tuple[str, str, int | None, int | None]] = {
     "utkinect_three": ("utkinect_three", "utkinect", None, None),
     "uw_iom_three": ("uw_iom", "uw_iom", 1, 3),
+    "uw_iom_each": ("uw_iom", "uw_iom", 3, 1),
     "utkinect": ("utkinect", "utkinect", None, None),
     "urfall": ("urfall", "urfall", None, None),
 }
-"""The set to train on, the set to test on, and the most clips and rows of each label to use."""
+"""The set to train on, the set to test on, and the most clips, and rows of a label in each."""
 
 
 def with_first_rows(clip: gv.Clip, most: int | None) -> gv.Clip:

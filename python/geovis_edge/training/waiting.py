@@ -57,7 +57,7 @@ class _Moments(NamedTuple):
 
 
 def with_waiting(takes: Sequence[Take], features: Features, label: int) -> list[Take] | None:
-    """The takes with `label` (the number of labels) wherever somebody waits; None if nobody does."""
+    """The takes with `label`, which follows the others, where people wait; None if nobody does."""
     played = [take.at_rate(features.rate) for take in takes]
     judged = [(t.people.seen & (t.people.labels != NONE).any(0)).T for t in played]
     given = np.concatenate([t.people.labels.T[own] for t, own in zip(played, judged, strict=True)])
