@@ -85,9 +85,9 @@ def test_a_visitor_seen_from_behind_uses_the_table_and_no_other_zone(shared_data
         gv.Zone("wall", (0.25, 0.15, 0.42, 0.33)),
     )
     lobby, whole_visits = gv.Recognizer("lobby"), 0
-    for tracks in shaken_runs(clip, 5, objects=False, rate=5):
+    for tracks in shaken_runs(clip, 7, objects=False, rate=5):
         visits = gv.Events("using").in_timeline(lobby.recognize(tracks, [table, wall]))
         assert all(visit.target == "table" for visit in visits)
         whole_visits += len(visits) == 1 and visits[0].duration > 4
         assert "using" not in {segment.label for segment in lobby.recognize(tracks, [wall])}
-    assert whole_visits >= 3
+    assert whole_visits >= 6
