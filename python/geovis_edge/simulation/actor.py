@@ -53,7 +53,9 @@ class Actor:
         """The labels, as those of person 1."""
         ends = [*(change[0] for change in self._changes[1:]), self.now]
         spans = zip(self._changes, ends, strict=True)
-        return [Segment("person", 1, at, end, *what) for (at, *what), end in spans if end > at]
+        return [
+            Segment("person", 1, at, end, label, aim) for (at, label, aim), end in spans if end > at
+        ]
 
     def mark(self, delay: float, label: str, target: str | None = None) -> None:
         """Change the label, `delay` seconds from now."""
