@@ -53,7 +53,7 @@ def losses(
         )
         if name == "people" and settings.guess:
             parts["ruled out"] = _ruled_out(logs[:window], ruled_out.T, wanted[:window])
-            sure, guess = logs[:window].detach().max(1)
+            sure, guess = logs[:window].detach().masked_fill(~taught, MASKED).max(1)
             used = (sure.exp() > SURE) & (wanted[:window] == NONE) & (guess != ruled_out.T)
             parts["guesses"] = (used.sum() / max(used.numel(), 1)) * _cross_entropy(
                 logs[:window], guess.masked_fill(~used, NONE), weights, settings.label_smoothing
