@@ -17,14 +17,13 @@ from typing import Any
 
 import numpy as np
 from msgspec import structs
-from numpy.random import Generator
 
 import geovis_edge as gv
 from benchmarks.recipes.averaging import halfway
+from benchmarks.recipes.trackers import guessing_tracker
 from geovis_edge.runtime.model_file import BUNDLED
 from geovis_edge.simulation.close_up import simulate_shopper
 from geovis_edge.simulation.lobby import simulate_lobby
-from geovis_edge.simulation.noise import POSELIFT, TrackerNoise
 from geovis_edge.training import Trained, load_model
 from geovis_edge.training.holdout import between
 from geovis_edge.training.precisions import round_weights
@@ -74,21 +73,6 @@ def bystanders(data: Path) -> list[gv.Clip]:
     made = [simulate_lobby(seed, duration=60, machines=1).clip for seed in range(9000, 9024)]
     clips = [*(between(clip, 0, 10) for clip in real), *(between(clip, 45, 60) for clip in made)]
     return [replace(clip, labels=_as_tabletop(clip.labels)) for clip in clips]
-
-
-def guessing_tracker(rng: Generator) -> TrackerNoise:
-    """A steady one, as for people near the camera, that mostly guesses at hidden joints."""
-    severity = rng.uniform(0.05, 0.7)
-    return replace(
-        POSELIFT,
-        jitter=POSELIFT.jitter * severity,
-        lost_joints={joint: share * severity for joint, share in POSELIFT.lost_joints.items()},
-        dropouts=POSELIFT.dropouts * severity**2,
-        id_changes=0.0,
-        hidden_lost=float(rng.choice([0, 0, 0.3, 0.99])),
-        hidden_error=rng.uniform(0.03, 0.15),
-        hidden_shortening=rng.uniform(0, 0.7),
-    )
 
 
 def shoppers(seeds: range) -> Iterator[gv.Clip]:

@@ -75,7 +75,7 @@ def with_blunders(footage: Footage, rng: Generator) -> Footage:
         amounts = np.where(np.isin(np.arange(14), LEGS), rng.uniform(1, 2.5), 1)
         points += (drift * amounts[:, None] * rng.uniform(0.01, 0.07) * torso).astype(np.float32)
     if rng.random() < 0.25:  # Folded legs hide each other, and come out anyhow.
-        folded = np.ix_(np.flatnonzero(np.isin(footage.labels, (SITTING, BENDING))), LEGS)
+        folded = np.ix_(np.flatnonzero(np.isin(footage.labels, (SITTING, BENDING))), np.array(LEGS))
         points[folded] += rng.normal(0, 0.2 * torso, (4, 2)).astype(np.float32)
     _swap_sides(points, rng)
 

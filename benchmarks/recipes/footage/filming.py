@@ -1,6 +1,6 @@
 """A performance as a random camera sees it, with zones as people would draw them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -19,6 +19,7 @@ from benchmarks.recipes.footage.performance import (
     fingers,
     with_other_bones,
 )
+from benchmarks.recipes.trackers import any_tracker
 from geovis_edge.data.chunk import Floats
 from geovis_edge.data.dataset import Clip
 from geovis_edge.data.joints import locate_joints
@@ -28,7 +29,7 @@ from geovis_edge.evaluation.sampling import Codes
 from geovis_edge.simulation.camera import Camera
 from geovis_edge.simulation.figure import SKELETON, turned
 from geovis_edge.simulation.keyframes import Array
-from geovis_edge.simulation.noise import POSELIFT, Mask, TrackerNoise, disturb_joints
+from geovis_edge.simulation.noise import Mask, disturb_joints
 from geovis_edge.simulation.occlusion import behind_own_body
 from geovis_edge.training.settings import PRESETS
 
@@ -90,22 +91,6 @@ def film(performance: Performance, rng: Generator) -> Footage:
     seen = disturb_joints(pixels, times, SKELETON, any_tracker(rng), rng, hidden)
     boxes = np.vstack([redrawn(boxes[kept], 0.7, rng), decoys])
     return Footage(locate_joints(seen, SKELETON, JOINTS.joints), labels, targets, boxes)
-
-
-def any_tracker(rng: Generator) -> TrackerNoise:
-    """From a steady one that guesses at every hidden joint, to a worse one than a shop's."""
-    severity = rng.uniform(0.05, 1.3)
-    losses = severity * rng.choice((0, 0.3, 1))
-    return replace(
-        POSELIFT,
-        jitter=POSELIFT.jitter * severity,
-        lost_joints={joint: share * losses for joint, share in POSELIFT.lost_joints.items()},
-        dropouts=POSELIFT.dropouts * severity**2,
-        id_changes=0.0,
-        hidden_lost=float(rng.choice([0, 0, 0.3, 0.6, 0.99])),
-        hidden_error=rng.uniform(0.03, 0.15),
-        hidden_shortening=rng.uniform(0, 0.7),
-    )
 
 
 def redrawn(boxes: Array, amount: float, rng: Generator) -> Array:

@@ -47,7 +47,12 @@ def joined(pieces: Sequence[Performance]) -> Performance:
         targets.append(piece.targets + sum(map(len, surfaces)) * (piece.targets != NONE))
         surfaces.append(turned(piece.surfaces, angle) + shift)
     labels = [piece.labels for piece in pieces]
-    return Performance(*map(np.concatenate, (joints, labels, targets, surfaces)))
+    return Performance(
+        np.concatenate(joints),
+        np.concatenate(labels),
+        np.concatenate(targets),
+        np.concatenate(surfaces),
+    )
 
 
 def with_other_bones(joints: Array, rng: Generator) -> Array:

@@ -10,8 +10,9 @@ from scipy.ndimage import median_filter
 
 from benchmarks.fixed_machines.rows import rows_of
 from benchmarks.recipes.footage.estimators import HIPS, NECK, in_another_style, with_misplaced_hands
-from benchmarks.recipes.footage.filming import JOINTS, Footage, any_tracker, redrawn
+from benchmarks.recipes.footage.filming import JOINTS, Footage, redrawn
 from benchmarks.recipes.footage.performance import BENDING, LABELS, NONE, RATE, STANDING, WALKING
+from benchmarks.recipes.trackers import any_tracker
 from geovis_edge.data.chunk import Floats
 from geovis_edge.data.dataset import Clip
 from geovis_edge.data.joints import locate_joints, torso_lengths

@@ -88,9 +88,9 @@ class Floor:
         picture = self._picture
         back = Picture(picture.skeleton, picture.upright_size, -picture.rotate % 360)
         places = back.upright(feet(picture.upright(keypoints), picture.skeleton))
-        return places / np.array(picture.size, np.float32)
+        return (places / picture.size).astype(np.float32)
 
 
 def _middle(left: Floats, right: Floats) -> Floats:
     """Of those two that are visible."""
-    return (np.fmin(left, right) + np.fmax(left, right)) / 2
+    return np.asarray((np.fmin(left, right) + np.fmax(left, right)) / 2)

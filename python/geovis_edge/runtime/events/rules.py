@@ -53,7 +53,9 @@ def check_places(
 ) -> None:
     """Refuse a rule that names an area or a zone that is not there."""
     for rule in rules:
-        wanted = [("area", rule.area, [area.name for area in areas])]
+        wanted: list[tuple[str, object, list[str]]] = [
+            ("area", rule.area, [area.name for area in areas])
+        ]
         if not card.reads_objects:
             wanted.append(("zone", rule.target, [zone.name for zone in zones]))
         for kind, name, names in wanted:
