@@ -50,6 +50,8 @@ def measure(arguments: Arguments, folder: Path) -> tuple[float, float]:
     line = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "geovis_edge", *arguments]
     seconds: list[float] = []
     while sum(seconds) < REPEAT_SECONDS:
+        for earlier in folder.glob("out.*"):
+            earlier.unlink()
         result = subprocess.run(line, cwd=folder, capture_output=True, text=True)
         if result.returncode:
             sys.exit(result.stderr)

@@ -27,6 +27,7 @@ import psutil
 import typer
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.properties import VariableByteIntegers
 from tests.serve.mosquitto import Mosquitto
 
 from geovis_edge.data.frame import Frame
@@ -45,26 +46,38 @@ app = typer.Typer(add_completion=False)
 
 
 def publish(folder: Path, port: int, cameras: int, spread: bool) -> None:
-    """Send each camera's frames, stamped with the monotonic time at which each was due."""
+    """Send each camera's frames, stamped with the monotonic time at which each was due.
+
+    paho would need a core of its own for 10,000 messages a second, so it only connects.
+    """
     client = Client(CallbackAPIVersion.VERSION2)
     client.connect("127.0.0.1", port, keepalive=0)
-    cast(socket, client.socket()).setsockopt(IPPROTO_TCP, TCP_NODELAY, 1)
     client.loop()
     scenes = [(folder / f"{n}.jsonl").read_bytes().splitlines() for n in range(SCENES)]
+    connection = cast(socket, client.socket())
+    connection.setsockopt(IPPROTO_TCP, TCP_NODELAY, 1)
+    connection.setblocking(True)
     for camera in range(cameras):
-        client.publish(f"tracks/{camera}", scenes[camera % SCENES][0], retain=True)
+        connection.sendall(packet(camera, scenes[camera % SCENES][0], retain=True))
     rests = [[line.partition(b",")[2] for line in scene[1:]] for scene in scenes]
-    began = time.monotonic()
+    began, waiting = time.monotonic(), bytearray()
     for step in count():
         for camera in range(cameras):
             due = began + (step + spread * camera / cameras) / RATE
-            if (early := due - time.monotonic()) > 0:
-                time.sleep(early)
+            if (early := due - time.monotonic()) > 0 or len(waiting) > 1 << 16:
+                connection.sendall(waiting)
+                waiting.clear()
+                time.sleep(max(early, 0.001) if early > 0 else 0)
             scene = rests[camera % SCENES]
             rest = scene[(step + 37 * camera) % len(scene)]
-            client.publish(f"tracks/{camera}", b'{"time":%.5f,%b' % (due, rest))
-            while client.want_write():
-                client.loop()
+            waiting += packet(camera, b'{"time":%.5f,%b' % (due, rest))
+
+
+def packet(camera: int, payload: bytes, retain: bool = False) -> bytes:
+    """An MQTT 3.1.1 PUBLISH at QoS 0."""
+    topic = b"tracks/%d" % camera
+    body = len(topic).to_bytes(2, "big") + topic + payload
+    return bytes([0x30 | retain]) + VariableByteIntegers.encode(len(body)) + body
 
 
 def write_site(folder: Path, port: int, cameras: int, model: str) -> Path:

@@ -66,6 +66,27 @@ def test_a_new_id_on_the_way_down_hides_no_fall():
     assert lasts(spans(tracked_as(clip, lambda time: 1 + (time > halfway)), FALL), began, up)
 
 
+def test_using_a_machine_counts_as_upright_before_a_fall():
+    """Too slow to count for someone who has been bent over for long."""
+    clip, began, up = played(Actor.fall)
+    tracks = gv.Tracks.from_frames(slowed(clip.tracks, 1.8), "coco17", clip.tracks.size)
+    down, end = 1.8 * (began + 0.6), 1.8 * up
+
+    def falls_after(label):
+        rows = [
+            gv.Segment("person", 1, 0, down, label),
+            gv.Segment("person", 1, down, end, "lying"),
+        ]
+        return len(gv.Events.of(lobby(), "coco17", tracks.size).in_timeline(rows, tracks))
+
+    assert (falls_after("standing"), falls_after("bending")) == (1, 0)
+    assert falls_after("using") == 2  # With the use itself.
+
+
+def slowed(tracks, factor):
+    return (gv.Frame(factor * frame.time, frame.keypoints, frame.person_ids) for frame in tracks)
+
+
 @pytest.mark.parametrize("action", [Actor.sit_down, Actor.bend, Actor.sit_on_floor, Actor.lie_down])
 def test_going_down_at_leisure_and_leaving_are_no_falls(action):
     assert spans(played(action)[0], FALL) == []

@@ -26,12 +26,16 @@ class Worker:
         self.thread.start()
 
 
-def stop(workers: Iterable[Worker], wake: Callable[[], None] = lambda: None) -> None:
-    """A thread that waits for a dead camera or receiver is left behind."""
+def stop(
+    workers: Iterable[Worker],
+    wake: Callable[[], None] = lambda: None,
+    seconds: float = _STOP_SECONDS,
+) -> None:
+    """A thread that still waits after `seconds`, as for a dead camera, is left behind."""
     listed = list(workers)
     for worker in listed:
         worker.stopping.set()
     wake()
-    deadline = time.monotonic() + _STOP_SECONDS
+    deadline = time.monotonic() + seconds
     for worker in listed:
         worker.thread.join(max(deadline - time.monotonic(), 0))

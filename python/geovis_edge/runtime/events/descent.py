@@ -1,6 +1,7 @@
 """How a body went down, measured on its skeletons. Distances are in torso lengths."""
 
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from geovis_edge.data.skeleton import Skeleton
 _JOINTS = ("neck", "mid_hip", "left_ankle", "right_ankle")
 _SECOND = 1.05  # With room for an uneven frame rate.
 _LAST_SECONDS = 0.3
-_LONGEST_BEND = 1.5
+_LONGEST_BEND = 2.0
 _HEADLONG_PLUNGE = 1.5
 
 
@@ -46,7 +47,7 @@ class Descent:
         seen = ~np.isnan(joints[:, 0, 0]) & (torsos > 0)
         if seen.sum() < 2:
             return None
-        times, torso = times[seen], float(np.median(torsos[seen]))
+        times, torso = times[seen], float(median(torsos[seen].tolist()))
         neck, hips, left, right = _without_glitches(joints[seen] / torso).transpose(1, 0, 2)
         is_last, elapsed = times >= times[-1] - _LAST_SECONDS, times[None] - times[:, None]
         in_a_second = (elapsed > 0) & (elapsed <= _SECOND)
@@ -104,7 +105,8 @@ class Descent:
 def _without_glitches(path: Floats) -> Floats:
     """The median of each point and its neighbours in time, where it has both."""
     padded = np.concatenate([path[:1], path, path[-1:]])
-    medians = np.median([padded[:-2], path, padded[2:]], axis=0)
+    before, after = padded[:-2], padded[2:]
+    medians = np.clip(path, np.minimum(before, after), np.maximum(before, after))
     return np.where(np.isnan(medians), path, medians)
 
 
@@ -115,4 +117,4 @@ def _most(values: Floats) -> float:
 def _newest(values: Floats) -> float:
     """The median of the last three that are known."""
     known = values[~np.isnan(values)][-3:]
-    return float(np.median(known)) if len(known) else np.nan
+    return float(median(known.tolist())) if len(known) else np.nan

@@ -14,7 +14,8 @@ from geovis_edge.runtime.events.sightings import Recent
 LYING = "lying"
 _MOVING = ("walking", "running")
 _UP = ("standing", *_MOVING)
-_UPRIGHT = (*_UP, "sitting")
+_BENT = ("bending", LYING)
+_LOW = (*_BENT, "sitting")
 # Skeletons, and so labels, are often wrong for a moment.
 _LYING_SECONDS, _LOW_SECONDS, _UP_SECONDS = 1.0, 3.0, 2.0
 _DESCENT_SECONDS = 2.0
@@ -64,7 +65,7 @@ class Falls:
             self._later(run.start + _UP_SECONDS, partial(self._if_still_up, fall, run.start))
 
     def ended(self, run: Run) -> None:
-        if run.label in _UPRIGHT:
+        if run.label not in _BENT:
             run.person.upright_until = run.end
         if not run.is_last:
             return
@@ -87,7 +88,7 @@ class Falls:
 
     def _watch(self, run: Run) -> None:
         person = run.person
-        if run.label in _UP:
+        if run.label not in _LOW:
             person.down_since = inf
         elif person.down_since == inf:
             person.down_since = run.start

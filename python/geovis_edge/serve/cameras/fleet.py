@@ -16,6 +16,7 @@ from geovis_edge.serve.zone_files import read_camera_layout
 from geovis_edge.video import Networks
 
 _HANDS_BYTES, _HANDS_BYTES_FOR_ONE = 64 << 20, 16 << 20
+_ENDING_SECONDS = 60.0  # To end a thousand cameras' events takes seconds, and none may be lost.
 
 
 class Fleet:
@@ -54,7 +55,7 @@ class Fleet:
             worker.stopping.set()
             feed.close()
         stop(worker for _, worker in self._feeds.values())
-        stop(self._stepping.values())
+        stop(self._stepping.values(), seconds=_ENDING_SECONDS)
 
     def _make(
         self, site: Site, name: str, steppers: dict[str, Stepper]
