@@ -77,7 +77,8 @@ def packet(camera: int, payload: bytes, retain: bool = False) -> bytes:
     """An MQTT 3.1.1 PUBLISH at QoS 0."""
     topic = b"tracks/%d" % camera
     body = len(topic).to_bytes(2, "big") + topic + payload
-    return bytes([0x30 | retain]) + VariableByteIntegers.encode(len(body)) + body
+    length: bytes = VariableByteIntegers.encode(len(body))  # type: ignore[no-untyped-call]
+    return bytes([0x30 | retain]) + length + body
 
 
 def write_site(folder: Path, port: int, cameras: int, model: str) -> Path:
