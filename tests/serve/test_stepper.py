@@ -214,3 +214,14 @@ def test_a_zone_on_the_floor_is_named(rig):
     rig.play(camera, lines(0, 20, {1: AT_ATM}))
     [hint] = camera.hints
     assert hint.startswith('The zone "mat" seems to lie on the floor')
+
+
+def test_the_last_area_can_be_removed_while_someone_stands_in_it(rig):
+    camera, user = rig.camera(), {1: AT_ATM}
+    zones = camera.layout.zones
+    camera.set_layout(zones, [Area("all", ((0, 0), (1, 0), (1, 1), (0, 1)))])
+    rig.play(camera, lines(0, 4.4, user))
+    camera.set_layout(zones, [])
+    rig.play(camera, lines(4.5, 8, user) + lines(8.1, 18))
+    assert camera.people == {}
+    assert [length(event) for event in rig.ended] == [8]

@@ -241,10 +241,10 @@ class Events:
             self._unplaced.append(sighting)
 
     def _place(self) -> None:
-        if self._floor and self._unplaced:
-            for move in self._floor.moves(self._unplaced, self.areas):
+        sightings, self._unplaced = self._unplaced, []
+        if self._floor and sightings and self.areas:
+            for move in self._floor.moves(sightings, self.areas):
                 self._sweep.move(*move)
-            self._unplaced = []
 
     def _settle(self, told: float) -> None:
         known = told - _LOOK_AHEAD
