@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 import pytest
-from tests.events.scenes import CAMERA, Scene, area, events_for, spans, streamed
+from tests.events.scenes import CAMERA, Scene, area, events_for, lobby, spans, streamed
 
 import geovis_edge as gv
 from geovis_edge.data.rule import Rule
@@ -130,6 +130,11 @@ def test_events_for_a_label_that_the_model_lacks_say_so():
     update = tabletop.stream(tracks.skeleton, tracks.size).push(next(iter(tracks)))
     with pytest.raises(gv.InputError, match=r'no label "using".*drinking'):
         gv.Events().push(update)
+
+
+def test_two_rules_of_one_name_are_refused():
+    with pytest.raises(gv.InputError, match='each rule needs its own name, but 2 are "r"'):
+        gv.Events.of(lobby(), "coco17", (640, 480), rules=[Rule("r"), Rule("r", people=2)])
 
 
 def test_a_users_rule_replaces_the_default_of_its_name_and_areas_need_frames():

@@ -7,13 +7,14 @@ from typing import TypeVar
 
 import msgspec
 
+from geovis_edge.data.rule import Rule
 from geovis_edge.data.zone import Area, Zone
 from geovis_edge.errors import InputError
 from geovis_edge.formats.atomic import PathLike, atomic_output
 from geovis_edge.formats.labelme import read_labelme
 from geovis_edge.formats.text import read_json
 
-Place = TypeVar("Place", Zone, Area)
+Named = TypeVar("Named", Zone, Area, Rule)
 
 
 class _ZoneEntry(msgspec.Struct):
@@ -69,17 +70,17 @@ def write_zones(zones: Iterable[Zone], path: PathLike, areas: Iterable[Area] = (
         draft.write_bytes(text + b"}\n")
 
 
-def distinct(places: Iterable[Place]) -> list[Place]:
-    """Refuse two zones, or two areas, of one name."""
-    listed = list(places)
-    for name, count in Counter(place.name for place in listed).items():
+def distinct(items: Iterable[Named]) -> list[Named]:
+    """Refuse two zones, areas or rules of one name."""
+    listed = list(items)
+    for name, count in Counter(item.name for item in listed).items():
         if count > 1:
             kind = type(listed[0]).__name__.lower()
             raise InputError(f'each {kind} needs its own name, but {count} are "{name}".')
     return listed
 
 
-def _lines(places: list[Place]) -> bytes:
+def _lines(places: list[Named]) -> bytes:
     lines = b",\n".join(b"  " + msgspec.json.encode(place, enc_hook=_plain) for place in places)
     return b"[\n" + lines + b"\n]"
 

@@ -121,7 +121,7 @@ class Events:
         if sweep.now == -inf:
             self._check(update.labels)
         if frame is not None:
-            self._see(Sighting.of(frame))
+            self._see(frame)
         elif now > sweep.now > -inf:
             self._do_without_frames("push(update, frame)")
         sweep.now = now
@@ -160,7 +160,7 @@ class Events:
         else:
             for chunk in tracks.chunks():
                 for frame in chunk:
-                    events._see(Sighting.of(frame))
+                    events._see(frame)
                     sweep.now = frame.time
                 events._settle(sweep.now)
         return events.close()
@@ -234,7 +234,10 @@ class Events:
         if self.needs_frames:
             raise InputError(f"areas and falls need the skeletons. Call {call}.")
 
-    def _see(self, sighting: Sighting) -> None:
+    def _see(self, frame: Frame) -> None:
+        if not (self._recent or self.areas):
+            return
+        sighting = Sighting.of(frame)
         if self._recent:
             self._recent.sightings.append(sighting)
         if self.areas:

@@ -1,11 +1,11 @@
 """The rules in force: a model's defaults and the user's, checked against what can happen."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from geovis_edge.data.rule import FALLEN, Rule
 from geovis_edge.data.zone import Area, Zone
 from geovis_edge.errors import InputError
+from geovis_edge.formats.zones import distinct
 from geovis_edge.runtime.card import Card
 from geovis_edge.runtime.events.falls import LYING
 
@@ -26,10 +26,7 @@ def with_defaults(defaults: Iterable[Rule], rules: Iterable[Rule]) -> list[Rule]
     listed = list(rules)
     if not all(isinstance(rule, Rule) for rule in listed):
         raise InputError(f"rules must be a rules file or a list of Rule, but got {listed!r}.")
-    for name, count in Counter(rule.name for rule in listed).items():
-        if count > 1:
-            raise InputError(f'each rule needs its own name, but {count} are "{name}".')
-    return list({rule.name: rule for rule in [*defaults, *listed]}.values())
+    return list({rule.name: rule for rule in [*defaults, *distinct(listed)]}.values())
 
 
 def rule_labels(labels: Sequence[str]) -> list[str]:

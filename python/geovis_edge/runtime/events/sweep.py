@@ -39,8 +39,7 @@ class Sweep:
         self._areas: dict[str, frozenset[str]] = {}
         self._waiting: list[tuple[float, int, str, int, Callable[[], None]]] = []
         self._arrivals = count()
-        wants_falls = recent is not None and any(FALLEN in rule.labels for rule in rules)
-        self._falls = Falls(recent, self._consider, self._later) if recent and wants_falls else None
+        self._falls = Falls(recent, self._consider, self._later) if recent else None
 
     def tell(self, segments: Iterable[Segment]) -> None:
         """Take segments that have started, or ended, or both."""
